@@ -1,0 +1,36 @@
+"""Fixtures that the suites share."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from rig.radio import Radio
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def agentgatt():
+    """The command under test."""
+    if "AGENTGATT_BIN" not in os.environ:
+        pytest.fail("set AGENTGATT_BIN to the built agentgatt command", pytrace=False)
+    return Path(os.environ["AGENTGATT_BIN"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def zephyr_demo():
+    """samples/demo, built for native_sim/native/64."""
+    if "AGENTGATT_ZEPHYR_DEMO" not in os.environ:
+        pytest.skip("NOT RUN on Zephyr: set AGENTGATT_ZEPHYR_DEMO to the demo's zephyr.exe")
+    return Path(os.environ["AGENTGATT_ZEPHYR_DEMO"]).resolve(strict=True)
+
+
+@pytest.fixture
+def radio(tmp_path_factory):
+    # Not tmp_path, whose name can be too long for a Unix socket.
+    with Radio(tmp_path_factory.mktemp("radio")) as radio:
+        yield radio
