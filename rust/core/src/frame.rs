@@ -67,7 +67,7 @@ mod tests {
         let stream = b"\x05\x00hello\x00\x00\x01\x00!";
         for size in 1..=stream.len() {
             let mut deframer = Deframer::default();
-            let (mut frames, mut payload) = (Vec::new(), Vec::new());
+            let (mut frames, mut payload) = (Vec::new(), Vec::<u8>::new());
             for mut piece in stream.chunks(size) {
                 while let Some(chunk) = deframer.next(&mut piece) {
                     payload.extend(chunk.bytes);
