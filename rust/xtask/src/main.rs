@@ -1,0 +1,54 @@
+//! `cargo xtask`: tests, lints and measures the project, and installs what that needs.
+
+mod docs;
+mod header;
+mod lint;
+mod setup;
+mod sources;
+mod steps;
+mod test;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use xshell::Shell;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Command {
+    /// Run the tests, installing what they need
+    Test {
+        /// The steps to run [default: all]
+        steps: Vec<test::Step>,
+    },
+    /// Run the formatters' checks and the linters
+    Lint {
+        /// The steps to run [default: all]
+        steps: Vec<lint::Step>,
+    },
+    /// Write include/agentgatt/abi.h from rust/ffi
+    Header,
+}
+
+fn run(command: Command) -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    let sh = Shell::new()?;
+    sh.change_dir(root.context("xtask is outside the workspace")?);
+    match command {
+        Command::Test { steps } => steps::run(&sh, &steps, test::run),
+        Command::Lint { steps } => steps::run(&sh, &steps, lint::run),
+        Command::Header => header::write(&sh),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
