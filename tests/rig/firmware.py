@@ -3,14 +3,18 @@
 from rig.process import Process
 
 
-class Firmware(Process):
+class Console(Process):
+    """A device that shows its passkeys on its standard output."""
+
+    def passkey(self):
+        """Waits for the six digits that the device shows for the next pairing."""
+        return self.expect(r"(?i)passkey.*?\b(\d{6})\b")[1]
+
+
+class Firmware(Console):
     """Its flash is a file in `folder`: start it there again and it still has its bonds."""
 
     def __init__(self, executable, radio, folder, *args):
         # The C library would hold the console's lines back, since it is a pipe.
         command = ["stdbuf", "-oL", executable, f"--bt-dev={radio.socket}", *args]
         super().__init__("firmware", command, cwd=folder)
-
-    def passkey(self):
-        """Waits for the six digits that the device shows for the next pairing."""
-        return self.expect(r"(?i)passkey.*?\b(\d{6})\b")[1]

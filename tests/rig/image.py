@@ -18,12 +18,16 @@ PROGRAMS = ["bin/busybox", "usr/bin/bluetoothctl", "usr/bin/btattach", "usr/sbin
 
 
 def unpack():
-    depends = subprocess.check_output(["apt-cache", "depends", "linux-image-amd64"], text=True)
-    kernel = re.search(r"Depends: (linux-image-\S+)", depends)[1]
     UNPACKED.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=UNPACKED.parent) as folder:
         folder = Path(folder)
-        download = ["apt-get", "download", "-qq", kernel, "bluez", "busybox-static"]
+        # Package lists of its own: the system's may be stale, and only root can refresh them.
+        (folder / "lists/partial").mkdir(parents=True)
+        own = [f"-oDir::State::Lists={folder}/lists", f"-oDir::Cache={folder}"]
+        subprocess.run(["apt-get", *own, "update"], check=True)
+        depends = subprocess.check_output(["apt-cache", *own, "depends", "linux-image-amd64"])
+        kernel = re.search(r"Depends: (linux-image-\S+)", depends.decode())[1]
+        download = ["apt-get", *own, "download", kernel, "bluez", "busybox-static"]
         subprocess.run(download, cwd=folder, check=True)
         for package in folder.glob("*.deb"):
             subprocess.run(["dpkg-deb", "--extract", package, folder / "root"], check=True)
