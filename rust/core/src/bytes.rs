@@ -1,0 +1,104 @@
+//! Copying and comparing a word at a time.
+//!
+//! Firmware usually links a C library built for size, whose `memcpy` and `memcmp` take about five
+//! instructions a byte. That alone would be over the budget for a tool list.
+
+use core::sync::atomic::{Ordering, compiler_fence};
+
+/// Copies `from` to the front of `to`, or as much of it as fits.
+#[inline(always)]
+pub fn copy(to: &mut [u8], from: &[u8]) {
+    let len = to.len().min(from.len());
+    let (Some(mut to), Some(mut from)) = (to.get_mut(..len), from.get(..len)) else {
+        return;
+    };
+    // The fences cost no instruction. They stop the compiler from calling `memcpy` after all.
+    if let (Some(last), Some(source)) = (to.last_chunk_mut::<4>(), from.last_chunk::<4>()) {
+        *last = *source;
+        while let (Some((words, to_rest)), Some((source, from_rest))) = (
+            to.split_first_chunk_mut::<4>(),
+            from.split_first_chunk::<4>(),
+        ) {
+            *words = *source;
+            (to, from) = (to_rest, from_rest);
+            compiler_fence(Ordering::Release);
+        }
+    } else {
+        for (byte, source) in to.iter_mut().zip(from) {
+            *byte = *source;
+            compiler_fence(Ordering::Release);
+        }
+    }
+}
+
+/// Writes `from` at `*len` in `to` and advances `*len`. Writes nothing unless all of it fits.
+#[inline(never)]
+pub fn append(to: &mut [u8], len: &mut usize, from: &[u8]) -> Option<()> {
+    copy(to.get_mut(*len..)?.get_mut(..from.len())?, from);
+    *len += from.len();
+    Some(())
+}
+
+/// Moves `bytes[by..]` to the front.
+pub fn shift_down(mut bytes: &mut [u8], by: usize) {
+    while by != 0
+        && let Some((front, rest)) = bytes.split_at_mut_checked(by)
+    {
+        append(front, &mut 0, rest.get(..by).unwrap_or(rest));
+        bytes = rest;
+    }
+}
+
+/// Whether the two are equal.
+#[inline(always)]
+pub fn same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && same_prefix(a, b)
+}
+
+#[inline(never)]
+fn same_prefix(mut a: &[u8], b: &[u8]) -> bool {
+    let Some(mut b) = b.get(..a.len()) else {
+        return false;
+    };
+    while let (Some((x, a_rest)), Some((y, b_rest))) =
+        (a.split_first_chunk::<4>(), b.split_first_chunk::<4>())
+    {
+        if x != y {
+            return false;
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    a.iter().zip(b).all(|(x, y)| x == y)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_agrees_with_the_standard_library_at_every_length() {
+        let source: Vec<u8> = (1..=40).collect();
+        for len in 0..source.len() {
+            let from = &source[..len];
+            let (mut to, mut end) = ([0; 42], 1);
+            append(&mut to, &mut end, from).unwrap();
+            assert_eq!((to[0], &to[1..end], to[end]), (0, from, 0));
+            assert!(same(from, &to[1..end]));
+            for at in 0..len {
+                let mut other = from.to_vec();
+                other[at] = 0;
+                assert!(!same(from, &other));
+                let mut shifted = from.to_vec();
+                shift_down(&mut shifted, at);
+                assert_eq!(shifted[..len - at], from[at..]);
+            }
+        }
+    }
+
+    #[test]
+    fn what_does_not_fit_is_not_written() {
+        let (mut to, mut len) = ([0; 4], 2);
+        assert_eq!(append(&mut to, &mut len, b"abc"), None);
+        assert_eq!((to, len), ([0; 4], 2));
+    }
+}

@@ -1,0 +1,163 @@
+//! Writes the lists of tools, resources and prompts straight from their definitions.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::device::{Definition, Effect, Kind};
+use crate::frame;
+use crate::json::write::{Flow, Writer};
+use crate::schema::{Field, Schema, describe};
+
+/// An entry is fewer than 2^15 pieces: two schemas of 32 fields, and a little more.
+const ENTRY_SHIFT: u32 = describe::FIELD_SHIFT + 7;
+/// More than a list reply holds beside its `id` and its entries.
+const ENVELOPE: usize = 256;
+
+/// The definitions of one kind within `first..end`: as many as one frame holds.
+#[derive(Clone, Copy)]
+pub struct Page {
+    kind: Kind,
+    more: bool,
+    first: u16,
+    end: u16,
+    /// The entries' length, with their commas.
+    len: u16,
+}
+
+impl Page {
+    /// The page from the definition at `cursor`.
+    pub fn starting_at(
+        defs: &[&impl Definition],
+        kind: Kind,
+        cursor: usize,
+        id_len: usize,
+    ) -> Self {
+        let room = frame::MAX_PAYLOAD - ENVELOPE - id_len;
+        let mut page = Self {
+            kind,
+            more: false,
+            first: 0,
+            end: 0,
+            len: 0,
+        };
+        for (index, def) in defs.iter().enumerate().skip(cursor) {
+            if def.kind() != kind {
+                continue;
+            }
+            let mut len = usize::from(def.cell().len.load(Relaxed));
+            if page.len == 0 {
+                page.first = index as u16;
+            } else {
+                len += usize::from(page.len) + 1;
+                if len > room {
+                    page.more = true;
+                    break;
+                }
+            }
+            (page.len, page.end) = (len as u16, index as u16 + 1);
+        }
+        page
+    }
+
+    /// Writes the members of the result.
+    #[inline(always)]
+    pub fn write(self, out: &mut Writer, defs: &[&impl Definition]) -> Flow {
+        out.lit(match self.kind {
+            Kind::Resource if Kind::Resource.is_compiled() => r#""resources":["#,
+            Kind::Prompt if Kind::Prompt.is_compiled() => r#""prompts":["#,
+            _ => r#""tools":["#,
+        })?;
+        if !out.counted(self.len.into()) {
+            let defs = defs
+                .get(self.first.into()..self.end.into())
+                .unwrap_or_default();
+            out.items(defs.len(), ENTRY_SHIFT, |out, index| {
+                match defs.get(index) {
+                    Some(&def) if def.kind() == self.kind => entry(out, def, index == 0),
+                    _ => Ok(()),
+                }
+            })?;
+            out.clean = false;
+        }
+        if !self.more {
+            return out.lit("]");
+        }
+        out.lit(r#"],"nextCursor":""#)?;
+        out.unsigned(self.end.into())?;
+        out.lit("\"")
+    }
+}
+
+/// Writes one definition, after a comma unless it is the `first`.
+#[inline(never)]
+pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
+    out.clean = def.cell().clean.load(Relaxed);
+    let kind = def.kind();
+    let is_resource = kind == Kind::Resource && kind.is_compiled();
+    let open = if first {
+        r#"{"name":""#
+    } else {
+        r#",{"name":""#
+    };
+    out.then_text(open, if is_resource { def.name() } else { def.key() })?;
+    out.optional(r#"","title":""#, def.title())?;
+    out.then_text(r#"","description":""#, def.description())?;
+    if is_resource {
+        out.then_text(r#"","uri":""#, def.key())?;
+        out.optional(r#"","mimeType":""#, def.mime_type())?;
+        out.lit(r#""}"#)
+    } else if kind == Kind::Prompt && kind.is_compiled() {
+        prompt_arguments(out, def.arguments().fields())
+    } else {
+        tool(out, def)
+    }
+}
+
+fn tool(out: &mut Writer, def: &impl Definition) -> Flow {
+    let group = match def.group() {
+        [] => def
+            .key()
+            .get(..def.cell().group_len.load(Relaxed).into())
+            .unwrap_or_default(),
+        group => group,
+    };
+    if group.is_empty() {
+        out.lit(r#"","inputSchema":"#)?;
+    } else {
+        out.then_text(r#"","group":""#, group)?;
+        // The official SDKs drop members that they do not know, but keep `_meta`.
+        out.then_text(r#"","_meta":{"agentgatt/group":""#, group)?;
+        out.lit(r#""},"inputSchema":"#)?;
+    }
+    describe::json_schema(out, def.arguments())?;
+    if let Some(result) = def.result() {
+        out.lit(r#","outputSchema":"#)?;
+        describe::json_schema(out, result)?;
+    }
+    // Hints that MCP assumes, or ignores for a read-only tool, would only cost air time.
+    let annotations = match def.effect() {
+        Some(Effect::Reads) => return out.lit(r#","annotations":{"readOnlyHint":true}}"#),
+        Some(Effect::Acts) => r#","annotations":{"destructiveHint":false"#,
+        _ => r#","annotations":{"destructiveHint":true"#,
+    };
+    out.lit(annotations)?;
+    out.lit(if def.is_idempotent() {
+        r#","idempotentHint":true}}"#
+    } else {
+        "}}"
+    })
+}
+
+fn prompt_arguments(out: &mut Writer, fields: &[impl Field]) -> Flow {
+    out.lit(r#"","arguments":["#)?;
+    let mut open = r#"{"name":""#;
+    for field in fields {
+        out.then_text(open, field.name())?;
+        describe::description(out, r#"","description":""#, field)?;
+        out.lit(match field.is_optional() {
+            true => r#"","required":false}"#,
+            false => r#"","required":true}"#,
+        })?;
+        open = r#",{"name":""#;
+    }
+    out.lit("]}")
+}

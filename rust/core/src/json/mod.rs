@@ -1,0 +1,9 @@
+//! JSON without allocation or recursion.
+
+pub mod base64;
+pub mod float;
+pub mod number;
+pub mod path;
+pub mod scan;
+pub mod string;
+pub mod write;

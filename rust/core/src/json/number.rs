@@ -1,0 +1,163 @@
+//! The grammar of JSON numbers, and their exact value as integers.
+
+#[inline(always)]
+fn after_digits(text: &[u8]) -> Option<&[u8]> {
+    let [b'0'..=b'9', rest @ ..] = text else {
+        return None;
+    };
+    let mut rest = rest;
+    while let [b'0'..=b'9', after @ ..] = rest {
+        rest = after;
+    }
+    Some(rest)
+}
+
+/// The length of the number at the front of `text`.
+#[inline(never)]
+pub fn len(text: &[u8]) -> Option<usize> {
+    let mut rest = match text {
+        [b'-', b'0', rest @ ..] | [b'0', rest @ ..] => rest,
+        [b'-', digits @ ..] | digits => after_digits(digits)?,
+    };
+    if let [b'.', digits @ ..] = rest {
+        rest = after_digits(digits)?;
+    }
+    if let [b'e' | b'E', b'+' | b'-', digits @ ..] | [b'e' | b'E', digits @ ..] = rest {
+        rest = after_digits(digits)?;
+    }
+    Some(text.len() - rest.len())
+}
+
+/// A number taken apart: its value is 0.`digits` × 10^`point`.
+pub struct Decimal<'a> {
+    /// Whether it has a minus sign.
+    pub negative: bool,
+    mantissa: &'a [u8],
+    /// How many of the digits stand before the decimal point, once the exponent is applied.
+    pub point: i32,
+}
+
+impl<'a> Decimal<'a> {
+    /// Takes apart a text that is one JSON number and nothing else.
+    pub fn parse(text: &'a [u8]) -> Option<Self> {
+        if len(text)? != text.len() {
+            return None;
+        }
+        let negative = text.first() == Some(&b'-');
+        let text = text.get(negative.into()..)?;
+        let whole = text.len() - after_digits(text)?.len();
+        let end = text.iter().position(|byte| byte | 0x20 == b'e');
+        let (mantissa, exponent) = text.split_at_checked(end.unwrap_or(text.len()))?;
+        // Far past any digit count that a frame can hold, and far from overflow.
+        let size = digits(exponent).fold(0, |size, digit| (size * 10 + digit).min(1 << 20)) as i32;
+        let shift = if exponent.get(1) == Some(&b'-') {
+            -size
+        } else {
+            size
+        };
+        Some(Self {
+            negative,
+            mantissa,
+            point: whole as i32 + shift,
+        })
+    }
+
+    /// The mantissa's digits, without its decimal point.
+    pub fn digits(&self) -> impl Iterator<Item = u32> {
+        digits(self.mantissa)
+    }
+}
+
+fn digits(text: &[u8]) -> impl Iterator<Item = u32> {
+    text.iter()
+        .filter_map(|&byte| char::from(byte).to_digit(10))
+}
+
+/// The value of a number that is exactly an integer of at most 32 bits and a sign, however it is
+/// written: `5`, `5.0` and `50e-1` are all 5.
+pub fn integer(text: &[u8]) -> Option<i64> {
+    if let Some(value) = plain_integer(text) {
+        return Some(value.into());
+    }
+    let decimal = Decimal::parse(text)?;
+    let mut left = decimal.point;
+    let mut value = 0u32;
+    let mut digits = decimal.digits();
+    loop {
+        let digit = match digits.next() {
+            Some(digit) => digit,
+            None if left > 0 && value != 0 => 0,
+            None => break,
+        };
+        if left > 0 {
+            value = value.checked_mul(10)?.checked_add(digit)?;
+            left -= 1;
+        } else if digit != 0 {
+            return None;
+        }
+    }
+    let value = i64::from(value);
+    Some(if decimal.negative { -value } else { value })
+}
+
+/// The usual case: up to nine digits and nothing else.
+fn plain_integer(text: &[u8]) -> Option<u32> {
+    if text.len() > 9 || !matches!(text, [b'1'..=b'9', ..] | [b'0']) {
+        return None;
+    }
+    text.iter().try_fold(0, |value, &byte| {
+        Some(value * 10 + char::from(byte).to_digit(10)?)
+    })
+}
+
+/// The decimal digits of `value`, written at the end of `scratch`.
+#[inline(never)]
+pub fn format(mut value: u32, scratch: &mut [u8; 10]) -> &[u8] {
+    let mut start = scratch.len();
+    for byte in scratch.iter_mut().rev() {
+        *byte = b'0' + (value % 10) as u8;
+        value /= 10;
+        start -= 1;
+        if value == 0 {
+            break;
+        }
+    }
+    scratch.get(start..).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_integer_is_read_however_it_is_written() {
+        for text in [
+            "50",
+            "50.0",
+            "5e1",
+            "5E+1",
+            "500e-1",
+            "0.05e3",
+            "50.000000000000000000000",
+        ] {
+            assert_eq!(integer(text.as_bytes()), Some(50), "{text}");
+        }
+        for text in ["0", "-0", "0.0", "0e99999999999", "0e-5"] {
+            assert_eq!(integer(text.as_bytes()), Some(0), "{text}");
+        }
+        assert_eq!(integer(b"-2147483648"), Some(-2147483648));
+        assert_eq!(integer(b"4294967295"), Some(4294967295));
+    }
+
+    #[test]
+    fn a_fraction_an_overflow_or_a_lookalike_is_no_integer() {
+        let fractions = ["0.5", "5e-1", "50.000000000000000000001", "1e-99999999999"];
+        let overflows = ["4294967296", "4294967346", "1e10", "1e99999999999"];
+        let lookalikes = [
+            "", "-", "+5", "05", "5.", ".5", "5e", " 5", "5 ", "0x10", "NaN",
+        ];
+        for text in fractions.iter().chain(&overflows).chain(&lookalikes) {
+            assert_eq!(integer(text.as_bytes()), None, "{text}");
+        }
+    }
+}

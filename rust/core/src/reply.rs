@@ -1,0 +1,221 @@
+//! What a handler has answered, kept as records until the link can take it.
+//!
+//! A record is a kind, a flag for lent data, a `u16` length and its bytes. Text is stored as it was
+//! given and escaped on its way out, so a buffer holds as much text as its size says.
+
+use core::num::NonZeroUsize;
+
+use crate::device::{Device, Hook};
+use crate::json::write::{Flow, Writer};
+use crate::schema::WORD;
+use crate::{Error, bytes, frame};
+
+/// The bytes that a record takes beside its content.
+pub const RECORD_HEADER: usize = 4;
+
+/// What a record holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Block(u8);
+
+impl Block {
+    /// Text.
+    pub const TEXT: Self = Self(0);
+    /// A JSON object: the structured result.
+    pub const STRUCTURE: Self = Self(1);
+}
+
+/// How a handler's work ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    /// The records are the result.
+    Done,
+    /// The handler failed, and the text says why.
+    Failed,
+    /// The handler did not run, and the text says why.
+    Refused,
+    /// The result did not fit.
+    Overflow,
+    /// The work was cancelled, and has stopped.
+    Stopped,
+}
+
+/// Data that stays with its owner until `release`.
+#[derive(Clone, Copy)]
+pub struct Loan {
+    /// Where it is.
+    pub address: usize,
+    /// Its length.
+    pub len: usize,
+    /// Runs exactly once.
+    pub release: Option<Hook>,
+}
+
+impl Loan {
+    fn from_record(record: &[u8]) -> Option<Self> {
+        let words: &[[u8; WORD]; 4] = record.as_chunks().0.first_chunk()?;
+        let [address, len, function, context] = words.map(usize::from_ne_bytes);
+        let release = NonZeroUsize::new(function).map(|function| Hook { function, context });
+        Some(Self {
+            address,
+            len,
+            release,
+        })
+    }
+
+    fn to_record(self) -> [[u8; WORD]; 4] {
+        let (function, context) = self
+            .release
+            .map_or((0, 0), |hook| (hook.function.get(), hook.context));
+        [self.address, self.len, function, context].map(usize::to_ne_bytes)
+    }
+
+    /// Gives the data back.
+    pub fn release<D: Device>(self) {
+        if let Some(hook) = self.release {
+            D::invoke(hook);
+        }
+    }
+}
+
+/// One call's answer, in a buffer of at most 65,535 bytes.
+pub struct Reply {
+    buffer: &'static mut [u8],
+    len: u16,
+    pub(crate) outcome: Outcome,
+    /// Runs once the reply has left, or cannot.
+    pub(crate) after: Option<Hook>,
+}
+
+impl Reply {
+    /// An empty reply.
+    pub fn new(buffer: &'static mut [u8]) -> Self {
+        Self {
+            buffer,
+            len: 0,
+            outcome: Outcome::Done,
+            after: None,
+        }
+    }
+
+    /// Forgets the content, and releases what was lent.
+    #[inline(never)]
+    pub(crate) fn reset<D: Device>(&mut self, outcome: Outcome) {
+        let mut records = self.records();
+        while let Some((_, lent, content)) = records.next_raw() {
+            if lent && let Some(loan) = Loan::from_record(content) {
+                loan.release::<D>();
+            }
+        }
+        self.len = 0;
+        self.outcome = outcome;
+    }
+
+    /// Ends a reply that will never be sent.
+    pub(crate) fn discard<D: Device>(&mut self) {
+        self.reset::<D>(Outcome::Done);
+        if let Some(after) = self.after.take() {
+            D::invoke(after);
+        }
+    }
+
+    /// Adds a record whose content `write` writes. What does not fit spoils the whole reply, so
+    /// that nothing is cut short unseen.
+    #[inline(always)]
+    pub(crate) fn push(
+        &mut self,
+        block: Block,
+        lent: bool,
+        write: impl FnOnce(&mut [u8]) -> Option<usize>,
+    ) -> Result<(), Error> {
+        let free = self.buffer.get_mut(self.len.into()..);
+        if let Some((header, content)) = free.and_then(<[u8]>::split_first_chunk_mut)
+            && let Some(len) = write(content)
+        {
+            let [low, high] = (len as u16).to_le_bytes();
+            *header = [block.0, lent.into(), low, high];
+            self.len += (RECORD_HEADER + len) as u16;
+            return Ok(());
+        }
+        self.outcome = Outcome::Overflow;
+        Err(Error::TooLarge)
+    }
+
+    #[inline(never)]
+    fn push_bytes(&mut self, block: Block, lent: bool, data: &[u8]) -> Result<(), Error> {
+        self.push(block, lent, |content| {
+            bytes::append(content, &mut 0, data).map(|()| data.len())
+        })
+    }
+
+    /// Adds a copy of `data`.
+    pub(crate) fn copy(&mut self, block: Block, data: &[u8]) -> Result<(), Error> {
+        self.push_bytes(block, false, data)
+    }
+
+    /// Adds lent data, or releases it at once.
+    pub(crate) fn lend<D: Device>(&mut self, block: Block, loan: Loan) -> Result<(), Error> {
+        let added = if loan.len > frame::MAX_PAYLOAD {
+            self.outcome = Outcome::Overflow;
+            Err(Error::TooLarge)
+        } else {
+            self.push_bytes(block, true, loan.to_record().as_flattened())
+        };
+        added.inspect_err(|_| loan.release::<D>())
+    }
+
+    /// Replaces the content with a sentence of the library's own. One that is too long for the
+    /// buffer ends in three dots.
+    #[inline(never)]
+    pub(crate) fn explain<D: Device>(
+        &mut self,
+        outcome: Outcome,
+        write: &dyn Fn(&mut Writer) -> Flow,
+    ) {
+        self.reset::<D>(outcome);
+        let _ = self.push(Block::TEXT, false, |content| {
+            let written = Writer::fill(content, |out| {
+                out.clean = true;
+                write(out)
+            });
+            written.ok().or_else(|| {
+                *content.last_chunk_mut()? = *b"...";
+                Some(content.len())
+            })
+        });
+    }
+
+    pub(crate) fn records(&self) -> Records<'_> {
+        Records(self.buffer.get(..self.len.into()).unwrap_or_default())
+    }
+}
+
+/// The records of a reply, in order.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Records<'a>(&'a [u8]);
+
+impl<'a> Records<'a> {
+    #[inline(always)]
+    fn next_raw(&mut self) -> Option<(Block, bool, &'a [u8])> {
+        let (&[block, lent, low, high], rest) = self.0.split_first_chunk()?;
+        let content;
+        (content, self.0) = rest.split_at_checked(u16::from_le_bytes([low, high]).into())?;
+        Some((Block(block), lent != 0, content))
+    }
+
+    /// The next record's kind and data, wherever that lies.
+    #[inline(never)]
+    pub fn next<D: Device>(&mut self) -> Option<(Block, &'a [u8])> {
+        let (block, lent, content) = self.next_raw()?;
+        if !lent {
+            return Some((block, content));
+        }
+        let loan = Loan::from_record(content)?;
+        Some((block, D::bytes(loan.address, loan.len)))
+    }
+
+    /// The data of the first record of a kind.
+    pub fn find<D: Device>(mut self, wanted: Block) -> Option<&'a [u8]> {
+        core::iter::from_fn(|| self.next::<D>())
+            .find_map(|(block, data)| (block == wanted).then_some(data))
+    }
+}

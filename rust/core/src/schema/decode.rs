@@ -1,0 +1,174 @@
+//! Checks a call's arguments and fills the handler's structure. Encoding is lenient and meaning
+//! is strict: `"5"` and `5.0` are the integer 5, and 5.5 is refused.
+
+use super::{Field, Type, describe};
+use crate::bytes;
+use crate::json::scan::Scanner;
+use crate::json::write::{Flow, Writer};
+use crate::json::{base64, float, number, string};
+
+/// Why arguments were refused.
+pub enum Fault<'a, F> {
+    /// No field has this name.
+    Unknown(&'a [u8]),
+    /// It was given twice.
+    Repeated(&'a F),
+    /// It is required, and absent or null.
+    Missing(&'a F),
+    /// Its value is not allowed.
+    Wrong(&'a F),
+}
+
+impl<F: Field> Fault<'_, F> {
+    /// Names the argument and what is allowed.
+    #[inline(never)]
+    pub fn explain(&self, out: &mut Writer, fields: &[F]) -> Flow {
+        let (field, what) = match *self {
+            Self::Repeated(field) => (field, "' is repeated; give it once, as "),
+            Self::Missing(field) => (field, "' is missing; it must be "),
+            Self::Wrong(field) => (field, "' must be "),
+            Self::Unknown(name) => {
+                out.then_text("Unknown argument '", name)?;
+                let mut before = "'; the arguments are ";
+                for field in fields {
+                    out.then_text(before, field.name())?;
+                    before = ", ";
+                }
+                return out.lit(if fields.is_empty() {
+                    "'; it takes none"
+                } else {
+                    ""
+                });
+            }
+        };
+        out.then_text("Argument '", field.name())?;
+        out.lit(what)?;
+        describe::in_words(out, field)
+    }
+}
+
+/// Fills the zeroed `target` from `json`, which is a checked object or nothing. Strings and bytes
+/// are decoded where they lie, and `target` points at them.
+#[inline(always)]
+pub fn arguments<'a, F: Field>(
+    fields: &'a [F],
+    mut json: &'a mut [u8],
+    target: &mut [u8],
+) -> Result<(), Fault<'a, F>> {
+    let (mut seen, mut given) = (0u32, 0u32);
+    loop {
+        let mut scanner = Scanner::new(json, 0);
+        let Ok(Some(key)) = scanner.member(seen == 0) else {
+            break;
+        };
+        let mut named = fields.iter().enumerate();
+        let Some((index, field)) = named.find(|(_, field)| key.is(field.name())) else {
+            return Err(Fault::Unknown(first_key(json, seen == 0)));
+        };
+        let bit = 1 << (index % 32);
+        if seen & bit != 0 {
+            return Err(Fault::Repeated(field));
+        }
+        seen |= bit;
+        let span = scanner.value(0).map_err(|_| Fault::Wrong(field))?;
+        let end = scanner.at;
+        let value = span.of_mut(json.split_off_mut(..end).unwrap_or_default());
+        if value.first() != Some(&b'n') {
+            store(field, value, target).ok_or(Fault::Wrong(field))?;
+            given |= bit;
+        }
+    }
+    for field in fields {
+        if given & 1 == 0 {
+            if !field.is_optional() {
+                return Err(Fault::Missing(field));
+            }
+            // A handler that forgets to ask whether a string was given must not meet NULL.
+            if field.ty() == Type::String
+                && let Some(place) = target.get_mut(field.offset()..)
+            {
+                put(place, c"".as_ptr().expose_provenance().to_ne_bytes());
+            }
+        }
+        given >>= 1;
+    }
+    Ok(())
+}
+
+/// The name of the member at the front, short enough to leave room for the advice after it.
+#[cold]
+fn first_key(json: &[u8], first: bool) -> &[u8] {
+    let key = Scanner::new(json, 0).member(first).ok().flatten();
+    key.map_or(&[], |key| key.raw.get(..48).unwrap_or(key.raw))
+}
+
+fn store(field: &impl Field, mut value: &mut [u8], target: &mut [u8]) -> Option<()> {
+    *target.get_mut(field.presence_offset())? = 1;
+    if field.capacity() == 0 {
+        return store_one(field, value, target.get_mut(field.offset()..)?);
+    }
+    let mut count = 0;
+    loop {
+        let mut scanner = Scanner::new(value, 0);
+        if !scanner.element(count == 0).ok()? {
+            return put(
+                target.get_mut(field.count_offset()..)?,
+                (count as u32).to_ne_bytes(),
+            );
+        }
+        let span = scanner.value(0).ok().filter(|_| count < field.capacity())?;
+        let end = scanner.at;
+        let place = target.get_mut(field.offset() + count * field.ty().size()..)?;
+        store_one(field, span.of_mut(value.split_off_mut(..end)?), place)?;
+        count += 1;
+    }
+}
+
+fn put<const N: usize>(place: &mut [u8], value: [u8; N]) -> Option<()> {
+    *place.first_chunk_mut()? = value;
+    Some(())
+}
+
+#[inline(never)]
+fn store_one(field: &impl Field, value: &mut [u8], place: &mut [u8]) -> Option<()> {
+    let ty = field.ty();
+    let bits = match ty {
+        Type::Bool => return put(place, [scalar(ty, value)? as u8]),
+        Type::Int | Type::Uint | Type::Number => scalar(ty, value)?,
+        Type::Enum => {
+            let text = string::decode_in_place(value)?;
+            let index = field
+                .choices()
+                .position(|choice| bytes::same(choice, text))?;
+            return put(place, (index as u32).to_ne_bytes());
+        }
+        Type::String | Type::Bytes => {
+            let raw_len = value.len().wrapping_sub(2);
+            let mut data = string::decode_in_place(value)?;
+            if ty == Type::Bytes && ty.is_compiled() {
+                data = base64::decode_in_place(data)?;
+                put(place.get_mut(super::WORD..)?, data.len().to_ne_bytes())?;
+            } else if data.len() != raw_len && data.iter().any(|byte| byte.eq(&0)) {
+                // C would see only the text before it.
+                return None;
+            }
+            put(place, data.as_ptr().expose_provenance().to_ne_bytes())?;
+            return field.admits(data.len() as u32).then_some(());
+        }
+    };
+    put(place, bits.to_ne_bytes()).filter(|()| field.admits(bits))
+}
+
+/// The bits of a checked value, bare or in quotes, as an integer, a number or a boolean.
+#[inline(never)]
+pub fn scalar(ty: Type, value: &[u8]) -> Option<u32> {
+    let ([b'"', text @ .., _] | text) = value;
+    match ty {
+        Type::Int => Some(i32::try_from(number::integer(text)?).ok()? as u32),
+        Type::Uint => u32::try_from(number::integer(text)?).ok(),
+        Type::Number if ty.is_compiled() => float::parse(text),
+        Type::Bool if bytes::same(text, b"true") => Some(1),
+        Type::Bool if bytes::same(text, b"false") => Some(0),
+        _ => None,
+    }
+}

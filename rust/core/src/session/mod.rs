@@ -1,0 +1,278 @@
+//! The polling thread's side of a link: its life, its timers, and the order of its work.
+
+mod cancel;
+mod dispatch;
+mod intake;
+mod output;
+mod pending;
+
+use crate::device::{Device, DropReason, Hook};
+use crate::event::Events;
+use crate::handle::Link;
+use crate::hub::Hub;
+use crate::json::scan::Span;
+use crate::mailbox::Mailbox;
+use crate::message::Body;
+use crate::reply::Reply;
+use output::{Outgoing, Round};
+pub use pending::Pending;
+
+/// No poll is needed until the device is woken.
+pub const FOREVER: u32 = u32::MAX;
+/// How soon to offer a fragment again when the transport has no buffer for it.
+const RETRY_MS: u32 = 5;
+
+/// An `id` or a progress token as long as a quoted UUID.
+type Token = heapless::Vec<u8, 38, u8>;
+
+/// One link, as the polling thread sees it.
+pub struct Session<D: Device> {
+    hub: &'static Hub<D>,
+    mailbox: &'static Mailbox<D>,
+    /// The connection being served.
+    link: Link,
+    /// Set once the link is out of step: nothing more is served, and the error goes out last.
+    closing: Option<DropReason>,
+
+    /// The response to the latest request, until it is sent. The next request waits for that.
+    answer: Option<Body<D>>,
+    reply: Reply,
+    /// The latest request's `id`. If it is too long, `long_id` finds it in the frame, which stays.
+    id: Token,
+    long_id: Span,
+    /// The size of the first frame, once it has been served.
+    spent: u16,
+    /// Where the next member of the first frame is, if that is a batch.
+    batch_at: u16,
+    /// Frames before this offset have been searched for cancellations.
+    inspected: u16,
+
+    calls: &'static mut [Pending],
+    /// One bit for each of `calls` that is taken.
+    busy: u32,
+    events: Events,
+
+    round: Round,
+    outgoing: Option<Outgoing<D>>,
+    /// The answer of the pending call that is being sent.
+    taken: Option<Reply>,
+    /// Runs once every fragment has left. Until then nothing else is served.
+    after: Option<Hook>,
+    /// Fragments handed to the transport.
+    sent: u32,
+
+    heard_at: u32,
+    /// Since when output has stood still, and how many fragments had left then.
+    stalled: Option<(u32, u32)>,
+}
+
+/// The shared state at the start of a poll.
+struct View {
+    link: Link,
+    settled: usize,
+    is_mid_frame: bool,
+    heard: bool,
+    broken: bool,
+    confirmed: u32,
+    credits: u32,
+}
+
+/// Milliseconds until `deadline`, or `None` once it has come. The clock wraps.
+fn remaining(deadline: u32, now: u32) -> Option<u32> {
+    let left = deadline.wrapping_sub(now);
+    (left as i32 > 0).then_some(left)
+}
+
+impl<D: Device> Session<D> {
+    /// The session for one of `hub`'s mailboxes. `calls` has one entry for each of its tickets,
+    /// and `events` is the second of the link's event buffers.
+    pub fn new(
+        hub: &'static Hub<D>,
+        mailbox: &'static Mailbox<D>,
+        reply: &'static mut [u8],
+        calls: &'static mut [Pending],
+        events: &'static mut [u8],
+    ) -> Self {
+        Self {
+            hub,
+            mailbox,
+            link: Link::NONE,
+            closing: None,
+            answer: None,
+            reply: Reply::new(reply),
+            id: Token::new(),
+            long_id: Span::NONE,
+            spent: 0,
+            batch_at: 0,
+            inspected: 0,
+            calls,
+            busy: 0,
+            events: Events::new(events),
+            round: Round::default(),
+            outgoing: None,
+            taken: None,
+            after: None,
+            sent: 0,
+            heard_at: 0,
+            stalled: None,
+        }
+    }
+
+    /// Acts on cancellations, serves at most one request, and sends what the link has credit for.
+    /// Gives the milliseconds until the next poll is due, unless the device is woken first.
+    #[inline(always)]
+    pub fn poll(&mut self, index: usize, now: u32) -> u32 {
+        let Some(view) = self.mailbox.lock(|shared| {
+            Some(View {
+                link: shared.open,
+                settled: shared.inbox.settled,
+                is_mid_frame: shared.inbox.is_mid_frame(),
+                heard: core::mem::take(&mut shared.heard),
+                broken: shared.broken,
+                confirmed: shared.confirmed,
+                credits: shared.credits,
+            })
+        }) else {
+            return 0;
+        };
+        if view.link != self.link || view.link == Link::NONE && view.settled != 0 {
+            self.change_link(index, view.link);
+            return 0;
+        }
+        if view.link == Link::NONE {
+            return FOREVER;
+        }
+        let limits = self.hub.device.limits();
+        let mut wait = FOREVER;
+
+        if view.broken {
+            self.give_up(DropReason::Overrun);
+        }
+        if view.heard || view.settled != 0 {
+            self.heard_at = now;
+        }
+        if view.is_mid_frame && self.closing.is_none() {
+            match remaining(self.heard_at.wrapping_add(limits.frame_timeout_ms), now) {
+                Some(left) => wait = left,
+                None => self.give_up(DropReason::HalfFrame),
+            }
+        }
+
+        let mut waiting = view.settled;
+        let mut advanced = false;
+        if waiting != 0 && self.closing.is_none() {
+            let device = self.hub.device;
+            advanced = device.inbox(index, 0..waiting, |frames| self.intake(frames, now));
+            waiting -= self.release_frame(waiting);
+        }
+        if self.has_pending() {
+            wait = wait.min(self.expire(now));
+        }
+        let (finished, next) = self.output(&view, now);
+        if self.long_id.is_some() {
+            waiting -= self.release_frame(waiting);
+        }
+        // Requests are waiting, and what held them up may be over.
+        if waiting != 0 && (advanced || finished) {
+            return 0;
+        }
+        wait.min(next)
+    }
+
+    /// Sends what it can and watches for a stall. Gives whether a message or the wait after one
+    /// ended, and the milliseconds until it should be called again.
+    #[inline(always)]
+    fn output(&mut self, view: &View, now: u32) -> (bool, u32) {
+        let before = self.sent;
+        let finished = self.transmit(view.credits.wrapping_add(view.confirmed), view.confirmed);
+        let is_draining = self.after.is_some() || self.closing.is_some();
+        let is_held = self.outgoing.is_some() || is_draining;
+        if before == self.sent && !is_held {
+            self.stalled = None;
+            return (finished, FOREVER);
+        }
+        let sent = self.sent;
+        let confirmed = self.mailbox.lock_if(self.link, |shared| {
+            shared.sent = sent;
+            Some(shared.confirmed)
+        });
+        let Some(confirmed) = confirmed.filter(|_| is_held) else {
+            self.stalled = None;
+            return (finished, FOREVER);
+        };
+        (finished, self.watch_stall(view, confirmed, now))
+    }
+
+    #[inline(never)]
+    fn watch_stall(&mut self, view: &View, confirmed: u32, now: u32) -> u32 {
+        if confirmed != view.confirmed {
+            return 0;
+        }
+        let since = match self.stalled {
+            Some((since, at)) if at == confirmed => since,
+            _ => now,
+        };
+        self.stalled = Some((since, confirmed));
+        let limit = self.hub.device.limits().stall_timeout_ms;
+        let Some(left) = remaining(since.wrapping_add(limit), now) else {
+            self.drop_link(self.closing.unwrap_or(DropReason::Stalled));
+            return 0;
+        };
+        let has_credit = self.sent.wrapping_sub(confirmed) < view.credits;
+        if self.outgoing.is_some() && has_credit {
+            left.min(RETRY_MS)
+        } else {
+            left
+        }
+    }
+
+    /// The link is out of step. Its calls stop now; it is dropped once the error has left.
+    #[inline(never)]
+    fn give_up(&mut self, reason: DropReason) {
+        if self.closing.is_some() {
+            return;
+        }
+        self.closing = Some(reason);
+        self.mailbox.lock_if(self.link, |shared| {
+            shared.broken = true;
+            Some(())
+        });
+        self.abandon_calls();
+        self.round = Round::FAREWELL;
+    }
+
+    #[inline(never)]
+    fn drop_link(&mut self, reason: DropReason) {
+        if self.hub.close(self.link).is_ok() {
+            self.hub.counters.links_dropped.raise();
+            self.hub.device.drop_link(self.link, reason);
+        }
+    }
+
+    /// Cleans up after the connection that was served, and takes on `link`.
+    #[inline(never)]
+    fn change_link(&mut self, index: usize, link: Link) {
+        let device = self.hub.device;
+        self.abandon_calls();
+        self.finish_message();
+        self.reply.discard::<D>();
+        if let Some(after) = self.after.take() {
+            D::invoke(after);
+        }
+        self.events.clear();
+        (self.answer, self.closing, self.stalled) = (None, None, None);
+        (self.round, self.long_id) = (Round::default(), Span::NONE);
+        (self.spent, self.batch_at, self.inspected, self.sent) = (0, 0, 0, 0);
+        let stale = self.mailbox.lock(|shared| {
+            shared.served = link;
+            Some(shared.inbox.stale)
+        });
+        self.discard_input(index, stale.unwrap_or(0));
+        let old = core::mem::replace(&mut self.link, link);
+        for (link, up) in [(old, false), (link, true)] {
+            if link != Link::NONE {
+                device.link_changed(link, up);
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The polling thread's half of pending calls: their ids, their time limits and their cancel hooks.
+
+use super::dispatch::{Refusal, is_token};
+use super::{FOREVER, Session, Token, remaining};
+use crate::bytes;
+use crate::device::{Cancel, Definition, Device};
+use crate::handle::Request;
+use crate::message::failure;
+use crate::reply::Reply;
+use crate::ticket::{State, Ticket};
+
+/// What the reply to one pending call needs.
+#[derive(Default)]
+pub struct Pending {
+    /// The end of its time; once it is cancelled, of its grace period.
+    deadline: u32,
+    pub(super) id: Token,
+    pub(super) token: Token,
+}
+
+/// The indices of a mask's bits.
+pub fn slots(mut mask: u32) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || take_lowest(&mut mask))
+}
+
+pub fn take_lowest(mask: &mut u32) -> Option<usize> {
+    let slot = (*mask != 0).then_some(mask.trailing_zeros() as usize)?;
+    *mask &= *mask - 1;
+    Some(slot)
+}
+
+impl<D: Device> Session<D> {
+    pub(super) fn has_pending(&self) -> bool {
+        cfg!(feature = "pending") && self.busy != 0
+    }
+
+    /// Works on a slot's ticket under the lock.
+    #[inline(always)]
+    pub(super) fn ticket<R>(
+        &self,
+        slot: usize,
+        with: impl FnOnce(&mut Ticket<D>) -> Option<R>,
+    ) -> Option<R> {
+        self.mailbox
+            .lock(|shared| with(shared.tickets.get_mut(slot)?))
+    }
+
+    /// The slot of the pending call with this `id`.
+    #[inline(always)]
+    pub(super) fn slot_of(&self, id: &[u8]) -> Option<usize> {
+        self.has_pending().then(|| self.search(id))?
+    }
+
+    #[inline(never)]
+    fn search(&self, id: &[u8]) -> Option<usize> {
+        slots(self.busy).find(|&slot| {
+            self.calls
+                .get(slot)
+                .is_some_and(|call| bytes::same(&call.id, id))
+        })
+    }
+
+    /// Takes a slot for the current request.
+    #[inline(never)]
+    pub(super) fn open_slot(
+        &mut self,
+        def: &'static D::Def,
+        token: &[u8],
+        now: u32,
+    ) -> Result<Request, Refusal> {
+        let token = if is_token(token) { token } else { &[] };
+        let token = Token::from_slice(token)
+            .ok()
+            .filter(|_| !self.long_id.is_some());
+        let token = token.ok_or(failure!(
+            INVALID_REQUEST,
+            "The id or progressToken is over 38 bytes"
+        ))?;
+        let (link, busy) = (self.link, self.busy);
+        let request = self.mailbox.lock(|shared| {
+            let mut tickets = shared.tickets.iter_mut().enumerate();
+            let (slot, ticket) =
+                tickets.find(|(slot, ticket)| busy >> slot & 1 == 0 && ticket.is_free())?;
+            ticket.request = ticket.request.successor(link, slot);
+            (ticket.def, ticket.state, ticket.cancelled) = (Some(def), State::Open, None);
+            (ticket.wants_progress, ticket.has_progress) = (!token.is_empty(), false);
+            ticket.progress = (0, 0);
+            Some(ticket.request)
+        });
+        let request = request.ok_or(failure!(
+            PENDING_FULL,
+            "Too many calls are pending; this one was not run"
+        ))?;
+        let limit = match def.timeout_ms() {
+            0 => self.hub.device.limits().call_timeout_ms,
+            limit => limit,
+        };
+        if let Some(call) = self.calls.get_mut(request.slot()) {
+            call.deadline = now.wrapping_add(limit.min(i32::MAX as u32));
+            (call.id, call.token) = (self.id.clone(), token);
+        }
+        self.busy |= 1 << request.slot();
+        Ok(request)
+    }
+
+    /// Gives back the slot of a call that did not become pending. False if it has been answered.
+    #[inline(never)]
+    pub(super) fn withdraw_slot(&mut self, request: Request) -> bool {
+        let bit = 1 << request.slot();
+        let withdrawn = self.mailbox.lock(|shared| {
+            let ticket = shared.tickets.get_mut(request.slot())?;
+            (ticket.state == State::Open && ticket.reply.is_some()).then(|| {
+                ticket.state = State::Idle;
+                shared.progressed &= !bit;
+            })
+        });
+        withdrawn.inspect(|()| self.busy &= !bit).is_some()
+    }
+
+    #[inline(never)]
+    pub(super) fn cancel_by_id(&mut self, id: &[u8], now: u32) {
+        if let Some(slot) = self.slot_of(id) {
+            self.cancel(slot, Cancel::Client, now);
+        }
+    }
+
+    pub(super) fn cancel_all(&mut self, reason: Cancel, now: u32) {
+        for slot in slots(self.busy) {
+            self.cancel(slot, reason, now);
+        }
+    }
+
+    /// Runs the cancel hook and starts the grace period, unless the call has ended or been
+    /// cancelled before. Gives whether it did.
+    #[inline(never)]
+    fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
+        let Some((def, request)) = self.ticket(slot, |ticket| {
+            let is_first = ticket.state == State::Open && ticket.cancelled.is_none();
+            is_first.then(|| ticket.cancelled = Some(reason))?;
+            Some((ticket.def?, ticket.request))
+        }) else {
+            return false;
+        };
+        if let Some(call) = self.calls.get_mut(slot) {
+            call.deadline = now.wrapping_add(self.hub.device.limits().grace_ms);
+        }
+        def.cancel(request, reason);
+        true
+    }
+
+    /// Acts on deadlines that have come, and gives the milliseconds until the next.
+    #[inline(never)]
+    pub(super) fn expire(&mut self, now: u32) -> u32 {
+        let mut wait = FOREVER;
+        for slot in slots(self.busy) {
+            if let Some(left) = self
+                .calls
+                .get(slot)
+                .and_then(|call| remaining(call.deadline, now))
+            {
+                wait = wait.min(left);
+            } else if self.cancel(slot, Cancel::Timeout, now) {
+                wait = 0;
+            } else {
+                self.mailbox.lock(|shared| {
+                    let ticket = shared.tickets.get_mut(slot)?;
+                    (ticket.state == State::Open).then(|| {
+                        ticket.state = State::Abandoned;
+                        shared.answered |= 1 << slot;
+                    })
+                });
+            }
+        }
+        wait
+    }
+
+    /// Ends every pending call of a link that can carry no more answers.
+    #[inline(never)]
+    pub(super) fn abandon_calls(&mut self) {
+        if !self.has_pending() {
+            return;
+        }
+        self.cancel_all(Cancel::LinkLost, 0);
+        for slot in slots(self.busy) {
+            let mut reply = self.ticket(slot, |ticket| {
+                ticket.state = State::Idle;
+                ticket.reply.take()
+            });
+            if let Some(reply) = &mut reply {
+                reply.discard::<D>();
+            }
+            self.free_slot(slot, reply);
+        }
+    }
+
+    /// Makes a slot free, and gives it back its buffer if this thread had that.
+    #[inline(never)]
+    pub(super) fn free_slot(&mut self, slot: usize, reply: Option<Reply>) {
+        let bit = 1 << slot;
+        self.busy &= !bit;
+        self.mailbox.lock(|shared| {
+            shared.progressed &= !bit;
+            shared.answered &= !bit;
+            let ticket = shared.tickets.get_mut(slot)?;
+            ticket.state = State::Idle;
+            reply.map(|reply| ticket.reply = Some(reply))
+        });
+    }
+}
