@@ -1,0 +1,38 @@
+//! The C ABI. It converts and forwards to the core, and holds all of the device's unsafe code.
+//!
+//! One rule of safety holds for every function: each pointer is valid for what its type and its
+//! description say, and each string ends in a NUL. Errors are negative `errno` values.
+#![no_std]
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+mod call;
+mod config;
+mod definition;
+#[cfg(feature = "events")]
+mod event;
+#[cfg(feature = "firmware")]
+/// cbindgen:ignore
+mod firmware;
+mod link;
+mod memory;
+#[cfg(feature = "pending")]
+mod pending;
+mod pointer;
+mod schema;
+mod server;
+mod status;
+
+pub use arguments::*;
+pub use call::*;
+pub use config::*;
+pub use definition::*;
+#[cfg(feature = "events")]
+pub use event::*;
+pub use link::*;
+pub use memory::*;
+#[cfg(feature = "pending")]
+pub use pending::*;
+pub use schema::*;
+pub use server::*;
+pub use status::*;

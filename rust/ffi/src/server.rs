@@ -1,0 +1,174 @@
+//! The one device of a program: starting it, polling it, and its errors as `errno` values.
+
+use core::ffi::c_char;
+use core::mem::MaybeUninit;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use agentgatt_core::Error;
+use agentgatt_core::catalog::verify::Fault;
+use agentgatt_core::device::Device;
+use agentgatt_core::json::write::Writer;
+use agentgatt_core::mailbox::Mailbox;
+use agentgatt_core::session::{FOREVER, Pending, Session};
+use agentgatt_core::ticket::Ticket;
+
+use crate::memory::Arena;
+use crate::{agentgatt_config, pointer};
+
+/// From `agentgatt_poll`: nothing is due until `wake` is called.
+pub const AGENTGATT_FOREVER: u32 = 0xffff_ffff_u32;
+const _: () = assert!(AGENTGATT_FOREVER == FOREVER);
+
+// These have the same value in every C library.
+pub(crate) const ENOENT: i32 = 2;
+const EBUSY: i32 = 16;
+pub(crate) const ENODEV: i32 = 19;
+pub(crate) const EINVAL: i32 = 22;
+
+/// cbindgen:ignore
+pub(crate) type Hub = agentgatt_core::hub::Hub<agentgatt_config>;
+
+static STARTED: AtomicBool = AtomicBool::new(false);
+static POLLING: AtomicBool = AtomicBool::new(false);
+static mut HUB: MaybeUninit<Hub> = MaybeUninit::uninit();
+static mut SESSIONS: MaybeUninit<*mut [Session<agentgatt_config>]> = MaybeUninit::uninit();
+
+#[inline(always)]
+pub(crate) fn hub() -> Option<&'static Hub> {
+    // SAFETY: it is written before `STARTED` is set, and only read afterwards.
+    STARTED
+        .load(Acquire)
+        .then(|| unsafe { &*(&raw const HUB).cast() })
+}
+
+/// 0, or the negative `errno` value.
+#[inline(always)]
+pub(crate) fn errno(result: Result<(), Error>) -> i32 {
+    result.map_or_else(error_code, |()| 0)
+}
+
+#[inline(never)]
+fn error_code(error: Error) -> i32 {
+    let Some(errnos) = hub().map(|hub| &hub.device.errnos) else {
+        return -ENODEV;
+    };
+    -match error {
+        Error::Stale => errnos.stale.into(),
+        Error::TooLarge => errnos.msgsize.into(),
+        Error::Full => errnos.nobufs.into(),
+        Error::Busy => EBUSY,
+        Error::Invalid => EINVAL,
+    }
+}
+
+/// Runs `with` on the started device, and gives its result as `errno` does.
+#[inline(always)]
+pub(crate) fn with_hub(with: impl FnOnce(&'static Hub) -> Result<(), Error>) -> i32 {
+    errno(hub().ok_or(Error::Stale).and_then(with))
+}
+
+unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>> {
+    let limits = &config.limits;
+    limits
+        .check()
+        .map_err(|name| Fault::named(name, "out of range"))?;
+    if config.send.is_none() || config.drop.is_none() {
+        return Err(Fault::general("send or drop is NULL"));
+    }
+    let mut defs = config.definitions().iter();
+    if let Some(&def) = defs.find(|def| def.blocking && config.defer.is_none()) {
+        return Err(Fault::off(def));
+    }
+    let no_room = || Fault::named("memory", "too small or misaligned");
+    let slots = if cfg!(feature = "pending") {
+        limits.pending
+    } else {
+        0
+    };
+    let event_size = if cfg!(feature = "events") {
+        limits.event_size
+    } else {
+        0
+    };
+    // SAFETY: nothing else uses the block, or the statics, while `STARTED` is clear.
+    let mut arena = unsafe { Arena::new(config) }.ok_or_else(no_room)?;
+    let mailboxes = arena.array(limits.links, |arena, _| {
+        let tickets = arena.array(slots, |arena, _| {
+            arena.buffer(limits.pending_reply_size).map(Ticket::new)
+        })?;
+        Some(Mailbox::new(tickets, arena.buffer(event_size)?))
+    });
+    let mailboxes: &[_] = mailboxes.ok_or_else(no_room)?;
+    let hub = Hub::new(config, mailboxes, slots as usize)?;
+    // SAFETY: as above.
+    let hub: &Hub = unsafe { &mut *(&raw mut HUB).cast::<MaybeUninit<Hub>>() }.write(hub);
+    let sessions = arena.array(limits.links, |arena, index| {
+        let calls = arena.array(slots, |_, _| Some(Pending::default()))?;
+        let (reply, events) = (arena.buffer(limits.reply_size)?, arena.buffer(event_size)?);
+        Some(Session::new(
+            hub,
+            mailboxes.get(index)?,
+            reply,
+            calls,
+            events,
+        ))
+    });
+    // SAFETY: as above.
+    unsafe { SESSIONS = MaybeUninit::new(sessions.ok_or_else(no_room)?) };
+    Ok(())
+}
+
+/// Starts the device. Until it has, the other functions do nothing or return `-ENODEV`. Call it
+/// once; a second call forgets everything, and no other call may be under way.
+///
+/// Returns 0, or `-EINVAL` with a string in `why` that names the bad limit or definition.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentgatt_init(
+    config: *const agentgatt_config,
+    why: *mut c_char,
+    why_size: usize,
+) -> i32 {
+    STARTED.store(false, Release);
+    let result = unsafe { start(&*config) };
+    STARTED.store(result.is_ok(), Release);
+    let Err(fault) = result else {
+        return 0;
+    };
+    let why = unsafe { pointer::slice_mut(why.cast(), why_size) };
+    let len = Writer::fill(why, |out| fault.explain(out)).unwrap_or(usize::MAX);
+    if let Some(end) = why.get_mut(len.min(why_size.wrapping_sub(1))) {
+        *end = 0;
+    }
+    -EINVAL
+}
+
+/// Does a share of each link's work: cancel hooks, one request and its handler, time limits and
+/// output. Call it from one thread, with a clock that may wrap.
+///
+/// Returns the milliseconds until it is due again, unless `wake` comes first: 0 if work is left,
+/// or `AGENTGATT_FOREVER`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentgatt_poll(now_ms: u32) -> u32 {
+    // A handler that waits by running the main loop must not find its own call again.
+    if hub().is_none() || POLLING.load(Relaxed) {
+        return FOREVER;
+    }
+    POLLING.store(true, Relaxed);
+    // SAFETY: only this thread uses the sessions.
+    let sessions = unsafe { &mut *SESSIONS.assume_init() };
+    let mut wait = FOREVER;
+    for (index, session) in sessions.iter_mut().enumerate() {
+        wait = wait.min(session.poll(index, now_ms));
+    }
+    POLLING.store(false, Relaxed);
+    wait
+}
+
+/// Copies Meta, from `offset` on, into `buffer`. Returns Meta's whole length, at most 512.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentgatt_meta(buffer: *mut u8, size: usize, offset: usize) -> usize {
+    hub().map_or(0, |hub| {
+        hub.read_meta(unsafe { pointer::slice_mut(buffer, size) }, offset)
+    })
+}
