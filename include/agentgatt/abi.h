@@ -101,7 +101,7 @@
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
  */
-#define AGENTGATT_LINK_WORDS 66
+#define AGENTGATT_LINK_WORDS 75
 
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.

@@ -18,7 +18,7 @@ use crate::{agentgatt_config, agentgatt_limits};
 /// What the window holds beyond one largest frame: room for a cancellation and a `ping`.
 pub const AGENTGATT_WINDOW_SPARE: u32 = 254;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
-pub const AGENTGATT_LINK_WORDS: usize = 66;
+pub const AGENTGATT_LINK_WORDS: usize = 75;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
 pub const AGENTGATT_SLOT_WORDS: usize = 31;
 /// For `AGENTGATT_MEMORY_SIZE`: what a reply or event buffer holds beside its text.
