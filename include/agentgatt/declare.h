@@ -23,7 +23,6 @@
  */
 #ifdef __cplusplus
 #define Z_AGENTGATT_EXTERN extern "C"
-#define Z_AGENTGATT_PUBLIC extern "C"
 #define Z_AGENTGATT_ASSERT static_assert
 #define Z_AGENTGATT_QUIET
 #define Z_AGENTGATT_LOUD
@@ -41,7 +40,6 @@
 	(void)(z_agentgatt d); (void)(z_agentgatt e); (void)(z_agentgatt f);
 #else
 #define Z_AGENTGATT_EXTERN extern
-#define Z_AGENTGATT_PUBLIC
 #define Z_AGENTGATT_ASSERT __extension__ _Static_assert
 #define Z_AGENTGATT_QUIET \
 	_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Woverride-init\"")
@@ -118,7 +116,7 @@ struct agentgatt_entry {
 #define Z_AGENTGATT_DEFINE(handler, key_, description_, tag, ...) \
 	static agentgatt_cell agentgatt_cell_##handler; \
 	Z_AGENTGATT_EXTERN const agentgatt_def agentgatt_def_##handler; \
-	Z_AGENTGATT_PUBLIC const agentgatt_def agentgatt_def_##handler = Z_AGENTGATT_INIT( \
+	const agentgatt_def agentgatt_def_##handler = Z_AGENTGATT_INIT( \
 		agentgatt_def, .key.data = "" key_, .key.size = sizeof(key_) - 1, \
 		.description.data = "" description_, .description.size = sizeof(description_) - 1, \
 		.arguments = &tag, .cell = &agentgatt_cell_##handler, __VA_ARGS__); \

@@ -1,0 +1,38 @@
+//! The device, tested through its C ABI.
+
+mod arguments;
+mod cancellation;
+mod catalog;
+mod clients;
+mod envelope;
+mod events;
+mod link;
+mod pending;
+mod results;
+mod simulation;
+mod start;
+
+use agentgatt_testbed::testbed_errnos;
+use serde_json::Value;
+
+fn stale() -> i32 {
+    -i32::from(testbed_errnos.stale)
+}
+
+fn too_large() -> i32 {
+    -i32::from(testbed_errnos.msgsize)
+}
+
+/// Asserts that this is an error with that code, whose message holds those words.
+#[track_caller]
+fn assert_error(response: &Value, code: i32, words: &str) {
+    assert_eq!(response["error"]["code"], code, "{response}");
+    assert!(
+        response["error"]["message"]
+            .as_str()
+            .unwrap()
+            .contains(words),
+        "{response}"
+    );
+    assert!(response.get("result").is_none());
+}
