@@ -13,12 +13,17 @@ if(NOT count EQUAL 1)
     "setting of cargo's that overrides `lto` or `codegen-units` in the `firmware` profile.")
 endif()
 
+set(unwanted --remove-section=.llvmbc --remove-section=.llvmcmd)
+if(RUST_TARGET MATCHES "-none")
+  # If one object has this note, GNU ld warns of each that lacks it, as bare-metal GCC's do.
+  list(APPEND unwanted --remove-section=.note.GNU-stack)
+endif()
+
 cmake_path(GET OBJECT PARENT_PATH folder)
 execute_process(COMMAND ${AR} x ${LIBRARY}.a ${ours}
   WORKING_DIRECTORY ${folder} COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${OBJCOPY} --wildcard --keep-global-symbol=agentgatt_*
-  --remove-section=.llvmbc --remove-section=.llvmcmd ${folder}/${ours} ${OBJECT}
-  COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${OBJCOPY} --wildcard --keep-global-symbol=agentgatt_* ${unwanted}
+  ${folder}/${ours} ${OBJECT} COMMAND_ERROR_IS_FATAL ANY)
 file(REMOVE ${folder}/${ours})
 
 file(READ ${LIBRARY}.d rule)

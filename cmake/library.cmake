@@ -73,7 +73,8 @@ function(agentgatt_library variable)
       --package agentgatt-ffi --crate-type staticlib --profile firmware --target ${arg_TARGET}
       --no-default-features --features ${features} --target-dir ${folder}
     COMMAND ${CMAKE_COMMAND} -DAR=${CMAKE_AR} -DOBJCOPY=${CMAKE_OBJCOPY} -DOBJECT=${object}
-      -DLIBRARY=${folder}/${arg_TARGET}/firmware/libagentgatt_ffi -P ${extract}
+      -DLIBRARY=${folder}/${arg_TARGET}/firmware/libagentgatt_ffi -DRUST_TARGET=${arg_TARGET}
+      -P ${extract}
     DEPENDS ${extract} ${workspace}/Cargo.toml ${workspace}/Cargo.lock
       ${workspace}/rust/core/Cargo.toml ${workspace}/rust/ffi/Cargo.toml
     DEPFILE ${object}.d

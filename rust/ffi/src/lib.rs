@@ -5,6 +5,9 @@
 #![no_std]
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
+#[cfg(all(feature = "firmware", target_arch = "arm", target_os = "none"))]
+/// cbindgen:ignore
+mod aeabi;
 mod arguments;
 mod call;
 mod config;
