@@ -1,11 +1,15 @@
 //! `cargo xtask`: tests, lints and measures the project, and installs what that needs.
 
+mod bare_metal;
+mod bench;
+mod cross;
 mod docs;
 mod header;
 mod lint;
 mod setup;
 mod sources;
 mod steps;
+mod symbols;
 mod test;
 
 use std::path::Path;
@@ -28,6 +32,8 @@ enum Command {
         /// The steps to run [default: all]
         steps: Vec<lint::Step>,
     },
+    /// Count instructions, flash and RAM on an emulated microcontroller
+    Bench(bench::Options),
     /// Write include/agentgatt/abi.h from rust/ffi
     Header,
 }
@@ -39,6 +45,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Test { steps } => steps::run(&sh, &steps, test::run),
         Command::Lint { steps } => steps::run(&sh, &steps, lint::run),
+        Command::Bench(options) => bench::run(&sh, &options),
         Command::Header => header::write(&sh),
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-/// Runs an installer with its output on stderr, since stdout may be a report in JSON.
-fn install(command: Cmd) -> Result<()> {
+/// Runs a command with its output on stderr, since stdout may be a report in JSON.
+pub fn aside(command: Cmd) -> Result<()> {
     let line = command.to_string();
     eprintln!("$ {line}");
     let status = std::process::Command::from(command)
@@ -48,7 +48,7 @@ fn apt_get(sh: &Shell, args: &[&str]) -> Result<()> {
     let is_root = cmd!(sh, "id -u").read()? == "0";
     let apt = sh.cmd(if is_root { "env" } else { "sudo" });
     let apt = apt.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
-    install(apt.args(["-o", "DPkg::Lock::Timeout=600"]).args(args))
+    aside(apt.args(["-o", "DPkg::Lock::Timeout=600"]).args(args))
 }
 
 /// Runs `make` unless `folder` was last made from the same `recipe` file.
@@ -75,8 +75,8 @@ pub fn python(sh: &Shell, name: &str, requirements: &str) -> Result<PathBuf> {
         if !succeeds(cmd!(sh, "python3 -m ensurepip --version")) {
             debian(sh, "python3 python3-venv")?;
         }
-        install(cmd!(sh, "python3 -m venv --clear {venv}"))?;
-        install(cmd!(sh, "{python} -m pip install -q -r {requirements}"))
+        aside(cmd!(sh, "python3 -m venv --clear {venv}"))?;
+        aside(cmd!(sh, "{python} -m pip install -q -r {requirements}"))
     })?;
     Ok(python)
 }
@@ -88,7 +88,7 @@ pub fn node(sh: &Shell, folder: &str) -> Result<()> {
     }
     let lock = format!("{folder}/package-lock.json");
     unless_current(sh, &format!("{folder}/node_modules"), &lock, || {
-        install(cmd!(sh, "npm ci --no-audit --no-fund --prefix {folder}"))
+        aside(cmd!(sh, "npm ci --no-audit --no-fund --prefix {folder}"))
     })
 }
 
@@ -105,11 +105,11 @@ pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
     let prefix = sh.current_dir().join(format!("target/rust-src-{version}"));
     let library = prefix.join("lib/rustlib/src/rust/library");
     if !library.exists() {
-        if install(cmd!(sh, "rustup target add {target}")).is_ok() {
+        if aside(cmd!(sh, "rustup target add {target}")).is_ok() {
             return Ok(());
         }
         let create = cmd!(sh, "micromamba create --yes --quiet --no-deps -p {prefix}");
-        install(create.args(["-c", "conda-forge", &format!("rust-src={version}")]))
+        aside(create.args(["-c", "conda-forge", &format!("rust-src={version}")]))
             .with_context(|| format!("neither rustup nor conda-forge gave Rust for {target}"))?;
     }
     sh.set_var("AGENTGATT_RUST_SRC", library);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{docs, header, setup};
+use crate::{bare_metal, bench, docs, header, setup, symbols};
 
 /// What the workspace's tests need to read the headers back and to compile them as C++.
 pub const HOST_PACKAGES: &str = "g++ libclang-dev";
@@ -15,6 +15,12 @@ pub enum Step {
     Header,
     /// Excerpts and links in the documentation
     Docs,
+    /// What the cross-built library defines and needs
+    Symbols,
+    /// samples/bare-metal, in QEMU
+    BareMetal,
+    /// The benchmark, against the committed counts
+    Bench,
     /// The tests of every crate
     Cargo,
     /// The official MCP clients, BlueZ and Zephyr firmware
@@ -25,6 +31,9 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
     match step {
         Step::Header => header::check(sh),
         Step::Docs => docs::check(sh),
+        Step::Symbols => symbols::check(sh),
+        Step::BareMetal => bare_metal::check(sh),
+        Step::Bench => bench::check(sh),
         Step::Cargo => {
             build(sh)?;
             Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)

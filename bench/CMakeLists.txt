@@ -1,0 +1,33 @@
+# The images that `cargo xtask bench` measures. docs/performance.md gives the method.
+cmake_minimum_required(VERSION 3.20)
+project(bench C)
+
+include(../cmake/library.cmake)
+include_directories(../include)
+agentgatt_library(base_library TARGET ${AGENTGATT_RUST_TARGET} FEATURES pending events)
+agentgatt_library(full_library TARGET ${AGENTGATT_RUST_TARGET} FEATURES full)
+
+# The same program without the library.
+add_executable(bare main.c bare.c)
+
+# Keeps functions in an image although the eight tools do not call them.
+function(keep image)
+  list(TRANSFORM ARGN PREPEND LINKER:--require-defined=agentgatt_ OUTPUT_VARIABLE options)
+  target_link_options(${image} PRIVATE ${options})
+endfunction()
+
+add_executable(base main.c port.c tools.c ${base_library})
+keep(base call_request cancelled link_close meta notify on_overrun progress respond
+  respond_cancelled)
+
+add_executable(full main.c port.c tools.c ${full_library})
+file(STRINGS ../include/agentgatt/abi.h functions REGEX "^[a-z].*[ *]agentgatt_[a-z0-9_]+\\(")
+string(REGEX MATCHALL "agentgatt_[a-z0-9_]+\\(" functions "${functions}")
+list(TRANSFORM functions REPLACE "agentgatt_(.*)\\(" "\\1")
+keep(full ${functions})
+
+add_executable(large main.c port.c tools.c ${base_library})
+target_compile_definitions(large PRIVATE LARGE_BUFFERS)
+
+add_executable(many main.c port.c tools.c ${base_library})
+target_compile_definitions(many PRIVATE MANY_TOOLS)

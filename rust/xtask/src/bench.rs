@@ -1,0 +1,92 @@
+//! `cargo xtask bench`. `docs/performance.md` gives the method.
+
+mod baseline;
+mod cases;
+mod figures;
+mod guest;
+mod profile;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use xshell::Shell;
+
+use crate::cross::Target;
+use figures::Figure;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, value_enum, default_value = "arm")]
+    target: Target,
+    /// Print one flat JSON object
+    #[arg(long, group = "mode")]
+    json: bool,
+    /// Show the instructions of one case by function
+    #[arg(long, group = "mode", value_name = "CASE", num_args = 0..=1, default_missing_value = "call")]
+    profile: Option<String>,
+    /// Show the flash of one image by symbol
+    #[arg(long, group = "mode", value_name = "IMAGE", num_args = 0..=1, default_missing_value = "base")]
+    #[arg(value_parser = ["base", "full"])]
+    flash: Option<String>,
+    /// Make these figures the ones that later changes are held to
+    #[arg(long, group = "mode", conflicts_with = "target")]
+    save: bool,
+}
+
+pub fn run(sh: &Shell, options: &Options) -> Result<()> {
+    let target = options.target;
+    let folder = target.build(sh, "bench")?;
+    if let Some(case) = &options.profile {
+        return profile::instructions(sh, target, &folder, case);
+    }
+    if let Some(image) = &options.flash {
+        return profile::flash(sh, target, &folder, image);
+    }
+    let figures = figures::measure(sh, target, &folder)?;
+    if options.json {
+        println!("{:#}", to_json(&figures));
+    } else {
+        print_table(target, &figures);
+    }
+    if options.save {
+        baseline::save(sh, &figures)?;
+    }
+    Ok(())
+}
+
+/// The step of `cargo xtask test`. On RISC-V it checks only the replies.
+pub fn check(sh: &Shell) -> Result<()> {
+    let measure = |target: Target| -> Result<_> {
+        let figures = figures::measure(sh, target, &target.build(sh, "bench")?)?;
+        print_table(target, &figures);
+        Ok(figures)
+    };
+    measure(Target::Riscv)?;
+    baseline::check(sh, &measure(Target::Arm)?)
+}
+
+fn to_json(figures: &[Figure]) -> Value {
+    let number = |value: f64| match value.fract() {
+        0. => json!(value as u64),
+        _ => json!(value),
+    };
+    figures.iter().map(|f| (&f.key, number(f.value))).collect()
+}
+
+fn print_table(target: Target, figures: &[Figure]) {
+    println!(
+        "{:36}{:>8}{:>8}",
+        format!("{}, emulated", target.name()),
+        "value",
+        "budget"
+    );
+    for figure @ Figure { key, value, note } in figures {
+        let budget = figure.budget().filter(|_| target != Target::Riscv);
+        let mark = if budget.is_some_and(|b| *value > b) {
+            "OVER"
+        } else {
+            ""
+        };
+        let budget = budget.map(|b| b.to_string()).unwrap_or_default();
+        println!("{key:36}{value:8}{budget:>8} {mark:5}{note}");
+    }
+}

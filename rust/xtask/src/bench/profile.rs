@@ -1,0 +1,130 @@
+//! Where the instructions of one request go, from QEMU's trace of each, and where the flash goes.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use xshell::Shell;
+
+use super::cases::{self, Case};
+use super::guest;
+use crate::cross::Target;
+
+/// Lines below this share of the whole are left out.
+const SMALLEST_SHARE: f64 = 0.004;
+
+/// The address of each instruction of the last request served, and the image's own count of them.
+fn trace(sh: &Shell, target: Target, image: &Path, case: Case) -> Result<(Vec<String>, u64)> {
+    // QEMU 8.1 renamed the option.
+    let help = target.qemu(sh, image).arg("-help").read()?;
+    let step = match help.contains("one-insn-per-tb") {
+        true => &["-accel", "tcg,one-insn-per-tb=on"][..],
+        false => &["-singlestep"],
+    };
+    let log = image.with_extension("trace");
+    let logging = ["-d", "exec,nochain", "-D", &log.to_string_lossy()];
+    let reports = guest::serve(sh, target, image, &[case], &[step, &logging].concat())?;
+
+    // "Trace 0: 0x7f3c8c000100 [00800400/10000a3c/00000110/ff020201] bench_serve"
+    let log = sh.read_file(log)?;
+    let mut steps = Vec::new();
+    for line in log.lines() {
+        match line.split('/').nth(1) {
+            Some(address) => steps.push((address, line.rsplit(' ').next())),
+            // QEMU says that it did not run the last one after all.
+            None => drop(steps.pop()),
+        }
+    }
+    let is_caller = |(_, function): &(_, Option<&str>)| function.is_some_and(|f| f == "measure");
+    let mut calls = steps.split(is_caller);
+    let request = calls.rfind(|call| call.first().is_some_and(|s| s.1 == Some("bench_serve")));
+    let request = request.context("the trace has no request")?;
+    let addresses = request.iter().map(|step| step.0.to_owned()).collect();
+    Ok((addresses, reports[0].instructions))
+}
+
+fn largest_first<K>(items: impl IntoIterator<Item = (K, u64)>) -> Vec<(K, u64)> {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort_by_key(|item| Reverse(item.1));
+    items
+}
+
+pub fn instructions(sh: &Shell, target: Target, folder: &Path, name: &str) -> Result<()> {
+    let mut all: Vec<_> = cases::lamp().into_iter().map(|c| ("base.elf", c)).collect();
+    all.push(("large.elf", cases::kibibyte_echo()));
+    let names: Vec<_> = all.iter().map(|(_, case)| case.name.clone()).collect();
+    let (image, case) = (all.into_iter().find(|(_, case)| case.name == name))
+        .with_context(|| format!("there is no case {name}; there are {}", names.join(", ")))?;
+    let image = folder.join(image);
+
+    let (addresses, counted) = trace(sh, target, &image, case)?;
+    let total = addresses.len() as u64;
+    // The counter also sees the call and the loading of its arguments.
+    ensure!(
+        counted.abs_diff(total) < 10,
+        "traced {total} instructions, counted {counted}"
+    );
+    let mut hits = BTreeMap::<String, u64>::new();
+    for address in addresses {
+        *hits.entry(address).or_default() += 1;
+    }
+
+    // For each address: itself, then "function at file:line" for each frame, innermost first.
+    let addr2line = target.tool(sh, "addr2line").args(["-aCfip", "-e"]);
+    let input = hits.keys().map(String::as_str).collect::<Vec<_>>();
+    let places = addr2line.arg(&image).stdin(input.join("\n")).read()?;
+    let toolchain = |frame: &str| frame.contains("/library/");
+    let mut functions = BTreeMap::<&str, BTreeMap<&str, u64>>::new();
+    for (place, count) in places.split("\n0x").zip(hits.values()) {
+        let (_, frames) = place.split_once(": ").context("cannot read addr2line")?;
+        let mut frames = frames.split("\n (inlined by) ");
+        let outermost = frames.clone().last().unwrap_or_default();
+        let ours = frames.find(|frame| !toolchain(frame)).unwrap_or(outermost);
+        let [function, inlined] = [outermost, ours].map(|f| f.split(" at ").next().unwrap_or(f));
+        *functions
+            .entry(function)
+            .or_default()
+            .entry(inlined)
+            .or_default() += count;
+    }
+
+    println!("{name}: {total} instructions by function, with what was inlined into each");
+    let shown = |(_, count): &(&str, u64)| *count as f64 >= total as f64 * SMALLEST_SHARE;
+    let sums = functions
+        .iter()
+        .map(|(name, parts)| (*name, parts.values().sum()));
+    for (function, count) in largest_first(sums).into_iter().filter(shown) {
+        println!(
+            "{count:7} {:4.1}%  {function}",
+            count as f64 * 100. / total as f64
+        );
+        let parts = largest_first(functions[function].clone()).into_iter();
+        for (part, count) in parts.filter(shown).filter(|part| part.0 != function) {
+            println!("{count:22}  {part}");
+        }
+    }
+    Ok(())
+}
+
+pub fn flash(sh: &Shell, target: Target, folder: &Path, name: &str) -> Result<()> {
+    let (image, bare) = (folder.join(format!("{name}.elf")), folder.join("bare.elf"));
+    let total = target.size(sh, &image)?.0 - target.size(sh, &bare)?.0;
+    let harness = target.symbols(sh, &bare)?;
+    let mut symbols = target.symbols(sh, &image)?;
+    symbols.retain(|s| s.size > 0 && !"bB".contains(s.kind));
+    symbols.retain(|s| harness.iter().all(|h| h.name != s.name));
+    symbols.sort_by_key(|s| s.address);
+    symbols.dedup_by_key(|s| s.address);
+
+    println!("{name}: {total} bytes of flash by symbol");
+    let named: u64 = symbols.iter().map(|s| s.size).sum();
+    let rest = (
+        "(strings, tables and padding)".to_owned(),
+        total.saturating_sub(named),
+    );
+    for (name, size) in largest_first(symbols.into_iter().map(|s| (s.name, s.size)).chain([rest])) {
+        println!("{size:7}  {name}");
+    }
+    Ok(())
+}
