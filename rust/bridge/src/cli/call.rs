@@ -1,0 +1,99 @@
+//! `agentgatt call`
+
+use agentgatt::{
+    address::Address,
+    catalog::{Catalog, Entry},
+    server::names::portable,
+    session::{Failure, Request, Update},
+    suggest,
+};
+use clap::Args;
+use rmcp::model::{CallToolResult, Tool};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Exit, Options, output, progress::Meter, values};
+
+#[derive(Args)]
+pub struct Call {
+    device: Address,
+    /// The device's name for it, or the one with underscores
+    tool: String,
+    /// Each value is converted by the tool's schema
+    #[arg(value_name = "NAME=VALUE", value_parser = pair)]
+    arguments: Vec<(String, String)>,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+impl Call {
+    pub async fn run(self, options: &Options) -> Result<(), Exit> {
+        let call = options.with_device(self.device, async |link, interrupted| {
+            let tool = find(&link.catalog, &self.tool).map_err(Exit::usage)?;
+            let arguments = values::convert(&tool.item.input_schema, &self.arguments)
+                .map_err(|why| Exit::usage(format!("{}: {why}", tool.item.name)))?;
+            let params = json!({"name": tool.key, "arguments": arguments});
+            let mut call = link.session.start(Request {
+                progress: true,
+                cancel: interrupted.clone(),
+                ..Request::new("tools/call", params, options.timeout)
+            });
+            let mut meter = Meter::new(options.json);
+            let outcome = loop {
+                match call.next().await {
+                    Update::Progress(progress) => meter.show(&progress),
+                    Update::Done(outcome) => break outcome.and_then(well_formed),
+                }
+            };
+            drop(meter);
+            match outcome {
+                Ok(result) => show(&result, options),
+                Err(failure) if interrupted.is_cancelled() => {
+                    Err(Exit::of_call(failure).cancelled())
+                }
+                Err(failure) => Err(Exit::of_call(failure)),
+            }
+        });
+        call.await
+    }
+}
+
+fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Entry<Tool>, String> {
+    let tools = || catalog.tools.iter();
+    if let Some(tool) = tools().find(|tool| tool.item.name == name) {
+        return Ok(tool);
+    }
+    let renamed: Vec<_> = tools()
+        .filter(|tool| portable(&tool.item.name) == name)
+        .collect();
+    match renamed[..] {
+        [only] => Ok(only),
+        _ => {
+            let unknown = suggest::unknown("tool", name, tools().map(|tool| &*tool.item.name));
+            Err(format!("{unknown}; `agentgatt list` shows them all"))
+        }
+    }
+}
+
+fn well_formed(result: Value) -> Result<Value, Failure> {
+    CallToolResult::deserialize(&result).map_err(Failure::malformed)?;
+    Ok(result)
+}
+
+fn show(result: &Value, options: &Options) -> Result<(), Exit> {
+    let text = match (
+        output::contents(&result["content"]),
+        result.get("structuredContent"),
+    ) {
+        (text, Some(structured)) if text.is_empty() => structured.to_string(),
+        (text, _) => text,
+    };
+    match (result["isError"] == true, options.json) {
+        (false, _) => options.show(result, &text),
+        (true, true) => output::print_json(result).and(Err(Exit::SHOWN)),
+        (true, false) => Err(Exit::failed(text)),
+    }
+}

@@ -1,0 +1,164 @@
+//! `agentgatt list`, `read` and `info`
+
+use agentgatt::{
+    address::Address,
+    catalog::{Catalog, Effect, Entry},
+    session::{Failure, Request},
+    suggest,
+};
+use agentgatt_core::code;
+use rmcp::model::{ReadResourceResult, Tool};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Exit, Options, output, values};
+
+pub async fn list(device: Address, options: &Options) -> Result<(), Exit> {
+    let catalog = options
+        .with_device(device, async |link, _| Ok(link.catalog))
+        .await?;
+    catalog
+        .skipped
+        .iter()
+        .for_each(|why| tracing::warn!("{why}"));
+    let json = json!({
+        "tools": items(&catalog.tools),
+        "resources": items(&catalog.resources),
+        "prompts": items(&catalog.prompts),
+    });
+    options.show(&json, &overview(&catalog))
+}
+
+fn items<T: Serialize>(entries: &[Entry<T>]) -> Value {
+    entries.iter().map(|entry| json!(entry.item)).collect()
+}
+
+fn overview(catalog: &Catalog) -> String {
+    let row = |name: &str, kind: &str, description: Option<&str>| {
+        [
+            format!("  {name}"),
+            kind.to_owned(),
+            description.unwrap_or_default().to_owned(),
+        ]
+    };
+    let tools = catalog.tools.iter().flat_map(|Entry { item: tool, .. }| {
+        let effect = match Effect::of(tool) {
+            Effect::Reads => "read-only",
+            Effect::Acts => "acts",
+            Effect::Destroys => "destructive",
+        };
+        [row(&tool.name, effect, tool.description.as_deref())]
+            .into_iter()
+            .chain(arguments(tool))
+    });
+    let resources = catalog.resources.iter().map(|Entry { item, .. }| {
+        row(
+            &item.uri,
+            item.mime_type.as_deref().unwrap_or_default(),
+            item.description.as_deref(),
+        )
+    });
+    let prompts = catalog.prompts.iter().map(|Entry { item, .. }| {
+        let arguments: Vec<_> = item
+            .arguments
+            .iter()
+            .flatten()
+            .map(|a| a.name.as_str())
+            .collect();
+        row(
+            &item.name,
+            &arguments.join(", "),
+            item.description.as_deref(),
+        )
+    });
+    let sections = [
+        ("Tools", output::table(tools)),
+        ("Resources", output::table(resources)),
+        ("Prompts", output::table(prompts)),
+    ];
+    let filled = sections.into_iter().filter(|(_, table)| !table.is_empty());
+    filled
+        .map(|(title, table)| format!("{title}\n{table}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn arguments(tool: &Tool) -> impl Iterator<Item = [String; 3]> {
+    let properties = tool
+        .input_schema
+        .get("properties")
+        .and_then(Value::as_object);
+    properties.into_iter().flatten().map(|(name, schema)| {
+        let mut kind = values::describe(schema);
+        if let Some(choices) = schema["enum"].as_array() {
+            kind = choices
+                .iter()
+                .map(output::plain)
+                .collect::<Vec<_>>()
+                .join("|");
+        } else if let (Some(min), Some(max)) = (schema.get("minimum"), schema.get("maximum")) {
+            kind += &format!(" {min}..{max}");
+        }
+        let name = match values::required(&tool.input_schema).any(|required| required == name) {
+            true => format!("    {name}="),
+            false => format!("    [{name}=]"),
+        };
+        [
+            name,
+            kind,
+            schema["description"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+        ]
+    })
+}
+
+pub async fn read(device: Address, uri: &str, options: &Options) -> Result<(), Exit> {
+    let read = options.with_device(device, async |link, cancel| {
+        let resources = || link.catalog.resources.iter();
+        let key = resources()
+            .find(|entry| entry.item.uri == uri)
+            .map_or(uri, |entry| &entry.key);
+        let request = Request::new("resources/read", json!({"uri": key}), options.timeout);
+        match link
+            .session
+            .start(Request { cancel, ..request })
+            .finish()
+            .await
+        {
+            Err(Failure::Device {
+                code: code::RESOURCE_NOT_FOUND | code::METHOD_NOT_FOUND,
+                ..
+            }) => {
+                let known = resources().map(|entry| entry.item.uri.as_str());
+                Err(Exit::usage(suggest::unknown("resource", uri, known)))
+            }
+            outcome => Ok(outcome?),
+        }
+    });
+    let result = read.await?;
+    ReadResourceResult::deserialize(&result).map_err(Failure::malformed)?;
+    options.show(&result, &output::contents(&result["contents"]))
+}
+
+pub async fn info(device: Address, options: &Options) -> Result<(), Exit> {
+    let info = json!(
+        options
+            .with_device(device, async |link, _| Ok(link.info))
+            .await?
+    );
+    let members = info
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    let rows = members.map(|(key, value)| match value {
+        Value::Object(set) => [
+            key.clone(),
+            set.keys().cloned().collect::<Vec<_>>().join(", "),
+        ],
+        value => [key.clone(), output::plain(value)],
+    });
+    options.show(&info, &output::table(rows))
+}

@@ -1,0 +1,177 @@
+//! A device that comes and goes.
+
+mod supervisor;
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+use serde_json::json;
+use tokio::{
+    sync::{Mutex, Notify, watch},
+    task::JoinHandle,
+    time::{Instant, timeout_at},
+};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use self::supervisor::Supervisor;
+use crate::{
+    address::Address,
+    cache::Cache,
+    catalog::Catalog,
+    events::{Events, Level},
+    handshake::Info,
+    link::{Connector, Unreachable},
+    session::{Failure, Request, Session},
+};
+
+/// How long after its start a device that is still connecting is waited for.
+pub const FIRST_WAIT: Duration = Duration::from_secs(4);
+/// How long it is waited for after that: enough for one that has just come back on a quick link.
+pub const BRIEF_WAIT: Duration = Duration::from_millis(500);
+/// On a device that takes one message at a time, the request may wait behind a long call.
+const LEVEL_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A link that is up, and what the device said on it.
+#[derive(Clone)]
+pub struct Connected {
+    /// For requests.
+    pub session: Session,
+    /// From `initialize`.
+    pub info: Arc<Info>,
+    /// What the firmware at the other end of `session` offers.
+    pub catalog: Arc<Catalog>,
+}
+
+impl Connected {
+    fn set_level(&self, level: Level) {
+        if self.info.has("logging") {
+            let request = Request::new("logging/setLevel", json!({"level": level}), LEVEL_TIMEOUT);
+            tokio::spawn(self.session.start(request).finish());
+        }
+    }
+}
+
+/// When and why a link was lost.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Loss {
+    /// In RFC 3339.
+    pub time: String,
+    /// The cause.
+    pub reason: String,
+}
+
+/// What is known of a device now.
+#[derive(Clone, Default)]
+pub struct Status {
+    /// The link or the reason for having none; `None` until the first attempt has ended.
+    pub link: Option<Result<Connected, Unreachable>>,
+    /// The latest catalogue, from the device or the cache.
+    pub catalog: Option<Arc<Catalog>>,
+    /// The latest loss of a link that was up.
+    pub last_loss: Option<Loss>,
+    /// The mildest level of event that has been asked for.
+    level: Option<Level>,
+}
+
+/// Keeps a link to one device, until it is closed or dropped.
+pub struct Device {
+    address: Address,
+    status: watch::Sender<Status>,
+    retry: Arc<Notify>,
+    started: Instant,
+    /// Is fair, so that requests which wait for a link keep their order.
+    turn: Mutex<()>,
+    stop: CancellationToken,
+    supervisor: Mutex<Option<JoinHandle<()>>>,
+    _stop_on_drop: DropGuard,
+}
+
+impl Device {
+    /// Starts connecting. Its catalogue is kept in the folder `cache`, if there is one.
+    pub fn start(
+        address: Address,
+        connector: Box<dyn Connector>,
+        cache: Option<&Path>,
+        events: Events,
+    ) -> Self {
+        let cache = cache.map(|folder| Cache::new(folder, &address));
+        let supervisor = Supervisor::new(address.to_string(), connector, cache, events);
+        let stop = CancellationToken::new();
+        Self {
+            address,
+            status: supervisor.status.clone(),
+            retry: supervisor.retry.clone(),
+            started: Instant::now(),
+            turn: Mutex::new(()),
+            supervisor: Mutex::new(Some(tokio::spawn(supervisor.run(stop.clone())))),
+            _stop_on_drop: stop.clone().drop_guard(),
+            stop,
+        }
+    }
+
+    /// Where it is.
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Its state now, and as it changes.
+    pub fn status(&self) -> watch::Receiver<Status> {
+        self.status.subscribe()
+    }
+
+    /// How the first attempt to connect ended, or the latest.
+    pub async fn attempted(&self) -> Result<Connected, Unreachable> {
+        let mut status = self.status();
+        let status = status.wait_for(|status| status.link.is_some()).await;
+        let link = status.ok().and_then(|status| status.link.clone());
+        link.expect("we hold the sender")
+    }
+
+    /// The link for a request. If there is none, one is tried for at once and waited for briefly.
+    pub async fn connected(&self) -> Result<Connected, Failure> {
+        let mut deadline = Instant::now() + BRIEF_WAIT;
+        let _turn = self.turn.lock().await;
+        let mut status = self.status();
+        let link = status.borrow().link.clone();
+        match link {
+            Some(Ok(connected)) => return Ok(connected),
+            Some(Err(_)) => self.retry.notify_one(),
+            None => deadline = deadline.max(self.started + FIRST_WAIT),
+        }
+        let _ = timeout_at(deadline, status.changed()).await;
+        self.link_now().map_err(Failure::NotSent)
+    }
+
+    fn link_now(&self) -> Result<Connected, String> {
+        let link = self.status.borrow().link.clone();
+        link.unwrap_or_else(|| Err(Unreachable::new("still connecting")))
+            .map_err(|why| format!("{} is not connected ({why})", self.address))
+    }
+
+    /// Has a device that is away tried for at once, and says why it is away.
+    pub fn hurry(&self) -> Option<String> {
+        self.link_now().err().inspect(|_| self.retry.notify_one())
+    }
+
+    /// Has the device send events of `level` too, on this link and on later ones. Several clients
+    /// share the link, so the level never rises again, nor past the default.
+    pub fn want_events(&self, level: Level) {
+        let level = level.min(Level::Info);
+        self.status.send_if_modified(|status| {
+            if status.level.is_none_or(|current| level < current) {
+                status.level = Some(level);
+                if let Some(Ok(connected)) = &status.link {
+                    connected.set_level(level);
+                }
+            }
+            false
+        });
+    }
+
+    /// Cancels its calls and disconnects.
+    pub async fn close(&self) {
+        self.stop.cancel();
+        if let Some(supervisor) = self.supervisor.lock().await.take() {
+            let _ = supervisor.await;
+        }
+    }
+}

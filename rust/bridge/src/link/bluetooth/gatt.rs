@@ -1,0 +1,214 @@
+//! The AgentGATT service of a connected peripheral, as a [`Link`].
+
+use std::{io, time::Duration};
+
+use agentgatt_core::gatt;
+use btleplug::{
+    api::{
+        Central, CentralEvent, CentralState, CharPropFlags, Characteristic, Peripheral as _,
+        WriteType,
+    },
+    platform::Peripheral,
+};
+use futures::{
+    FutureExt, Stream, StreamExt,
+    future::{BoxFuture, Shared, ready},
+    sink, stream,
+};
+use tokio::{runtime::Handle, sync::mpsc};
+use uuid::Uuid;
+
+use super::{Radio, STEP, Sighting, step};
+use crate::{
+    link::{Link, Outgoing, Unreachable, framing},
+    meta::Meta,
+};
+
+pub const SERVICE: Uuid = Uuid::from_u128(gatt::SERVICE);
+
+const CONNECT: Duration = Duration::from_secs(20);
+/// A disconnection can overtake the last notifications, which come by another queue.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+/// More fragments than the largest frame has at the smallest MTU.
+const BACKLOG: usize = 4096;
+
+pub struct Service {
+    peripheral: Peripheral,
+    /// The stream of notifications outlives the connection, so only the adapter tells of its end.
+    gone: Shared<BoxFuture<'static, ()>>,
+}
+
+impl Service {
+    pub async fn connect(radio: &Radio, found: &Sighting) -> Result<Self, Unreachable> {
+        let peripheral = found.peripheral.clone();
+        let id = peripheral.id();
+        let events = step("watch the adapter", STEP, radio.adapter.events()).await?;
+        let gone = events.any(move |event| {
+            ready(match event {
+                CentralEvent::DeviceDisconnected(whose) => whose == id,
+                CentralEvent::StateUpdate(state) => state == CentralState::PoweredOff,
+                _ => false,
+            })
+        });
+        let gone = gone.map(drop).boxed().shared();
+        let this = Self { peripheral, gone };
+        let peripheral = &this.peripheral;
+        if !found.connected || !cfg!(target_os = "linux") {
+            this.step("connect", CONNECT, peripheral.connect()).await?;
+        }
+        this.step(
+            "discover its services",
+            CONNECT,
+            peripheral.discover_services(),
+        )
+        .await?;
+        this.characteristic(gatt::META)?;
+        Ok(this)
+    }
+
+    pub async fn meta(&self) -> Result<Meta, Unreachable> {
+        let meta = self.characteristic(gatt::META)?;
+        let bytes = self
+            .step("read Meta", STEP, self.peripheral.read(&meta))
+            .await?;
+        Meta::from_bytes(&bytes).map_err(not_agentgatt)
+    }
+
+    pub async fn subscribe(self) -> Result<Link, Unreachable> {
+        self.subscribe_within(STEP).await
+    }
+
+    pub async fn subscribe_within(self, deadline: Duration) -> Result<Link, Unreachable> {
+        let meta = self.meta().await?;
+        let request = self.characteristic(gatt::REQUEST)?;
+        let response = self.characteristic(gatt::RESPONSE)?;
+        // The stream is opened first, or a quick device's first words would be missed.
+        let values = self
+            .step("listen", STEP, self.peripheral.notifications())
+            .await?;
+        self.step("subscribe", deadline, self.peripheral.subscribe(&response))
+            .await?;
+
+        // Values that are read, and Meta's notifications, arrive in the same stream.
+        let fragments = values
+            .filter_map(move |value| ready((value.uuid == response.uuid).then_some(value.value)))
+            .take_until(self.gone.then(|()| tokio::time::sleep(LAST_WORDS)));
+        let outgoing = sink::unfold((self.peripheral, request), |writer, outgoing| async {
+            write(&writer.0, &writer.1, outgoing).await.map(|()| writer)
+        });
+        Ok(Link {
+            meta: Some(meta),
+            // Elsewhere btleplug keeps 16 notifications, and drops older ones without a word.
+            lossy: !cfg!(target_os = "linux"),
+            incoming: framing::messages(drain(fragments)).boxed(),
+            outgoing: Box::pin(outgoing),
+        })
+    }
+
+    /// A step that also ends when the device disconnects, as one that has lost its bond does.
+    async fn step<T>(
+        &self,
+        doing: &str,
+        deadline: Duration,
+        future: impl Future<Output = btleplug::Result<T>>,
+    ) -> Result<T, Unreachable> {
+        tokio::select! {
+            biased;
+            result = step(doing, deadline, future) => result,
+            () = self.gone.clone() => {
+                Err(Unreachable::new(format!("cannot {doing}: the device disconnected")))
+            }
+        }
+    }
+
+    fn characteristic(&self, uuid: u128) -> Result<Characteristic, Unreachable> {
+        (self.peripheral.characteristics().into_iter())
+            .find(|found| found.service_uuid == SERVICE && found.uuid.as_u128() == uuid)
+            .ok_or_else(|| not_agentgatt("it lacks the AgentGATT service".into()))
+    }
+}
+
+fn not_agentgatt(why: String) -> Unreachable {
+    Unreachable::new(format!("it is not an AgentGATT device: {why}"))
+        .next("check the name or address, and that its firmware has CONFIG_AGENTGATT")
+}
+
+async fn write(
+    peripheral: &Peripheral,
+    request: &Characteristic,
+    outgoing: Outgoing,
+) -> io::Result<()> {
+    let frame = framing::frame(&outgoing.message)?;
+    let kind = write_type(request.properties, outgoing.in_window);
+    for fragment in frame.chunks(fragment_size(peripheral.mtu())) {
+        let written = peripheral.write(request, fragment, kind).await;
+        written.map_err(io::Error::other)?;
+    }
+    Ok(())
+}
+
+fn fragment_size(mtu: u16) -> usize {
+    usize::from(mtu.saturating_sub(3)).clamp(20, gatt::MAX_FRAGMENT)
+}
+
+/// Without a window, only acknowledgements keep us from overrunning the device.
+fn write_type(properties: CharPropFlags, in_window: bool) -> WriteType {
+    let can_acknowledge = properties.contains(CharPropFlags::WRITE);
+    let can_skip = properties.contains(CharPropFlags::WRITE_WITHOUT_RESPONSE);
+    match can_skip && (in_window || !can_acknowledge) {
+        true => WriteType::WithoutResponse,
+        false => WriteType::WithResponse,
+    }
+}
+
+/// Takes `fragments` as they come, on a thread that does nothing else, into a queue whose overflow
+/// is an error. btleplug's own queue is short and silent on macOS and Windows, where it would
+/// overflow whenever our runtime was busy, and has no bound on Linux.
+fn drain(
+    fragments: impl Stream<Item = Vec<u8>> + Send + 'static,
+) -> impl Stream<Item = io::Result<Vec<u8>>> {
+    let (queue, mut drained) = mpsc::channel(BACKLOG);
+    let runtime = Handle::current();
+    tokio::task::spawn_blocking(move || {
+        runtime.block_on(async {
+            let overflowed = (fragments.take_until(queue.closed()))
+                .any(|fragment| ready(queue.try_send(Ok(fragment)).is_err()))
+                .await;
+            if overflowed {
+                let overflow = io::Error::other("notifications came faster than we read");
+                let _ = queue.send(Err(overflow)).await;
+            }
+        });
+    });
+    stream::poll_fn(move |context| drained.poll_recv(context))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fragment_fits_the_mtu_and_never_passes_512_bytes() {
+        assert_eq!([0, 23, 247, 517].map(fragment_size), [20, 20, 244, 512]);
+    }
+
+    #[test]
+    fn writes_go_unacknowledged_only_inside_a_window_or_for_want_of_the_other_kind() {
+        let (with, without) = (CharPropFlags::WRITE, CharPropFlags::WRITE_WITHOUT_RESPONSE);
+        assert_eq!(write_type(with | without, true), WriteType::WithoutResponse);
+        assert_eq!(write_type(with | without, false), WriteType::WithResponse);
+        assert_eq!(write_type(with, true), WriteType::WithResponse);
+        assert_eq!(write_type(without, false), WriteType::WithoutResponse);
+    }
+
+    #[tokio::test]
+    async fn fragments_are_taken_while_the_runtime_is_blocked_and_an_overflow_is_seen() {
+        let (taken, was_taken) = std::sync::mpsc::channel();
+        let fragments = stream::repeat(vec![0]).inspect(move |_| taken.send(()).unwrap());
+        let drained = drain(fragments);
+        assert_eq!(was_taken.iter().count(), BACKLOG + 1);
+        let results: Vec<_> = drained.collect().await;
+        assert_eq!(results.len(), BACKLOG + 1);
+        assert!(results.last().unwrap().is_err());
+    }
+}

@@ -1,0 +1,246 @@
+//! All the devices' catalogues as one, under public names and the policy.
+
+use std::{collections::HashMap, sync::Arc};
+
+use rmcp::model::{Prompt, Resource, Tool};
+
+use super::{
+    names::{self, Claim, portable},
+    own_tools,
+    policy::{HeldBack, Policy},
+};
+use crate::{
+    address::{Address, Peer},
+    catalog::{Catalog, Effect, Entry},
+    suggest,
+    text::clean,
+};
+
+/// One device's part in a directory.
+pub struct Source {
+    pub address: Address,
+    pub catalog: Option<Arc<Catalog>>,
+    /// Only when there are several devices.
+    pub prefix: Option<String>,
+}
+
+/// A tool or a prompt.
+pub struct Listing<T> {
+    pub device: usize,
+    pub entry: Entry<T>,
+    /// Its name on the device, cleaned.
+    pub own: String,
+    /// The public name that it would have but for a clash.
+    wanted: String,
+    pub public: String,
+    pub held_back: Option<HeldBack>,
+}
+
+/// Tools or prompts, by either name.
+pub struct Section<T> {
+    kind: &'static str,
+    pub listings: Vec<Listing<T>>,
+    by_public: HashMap<String, usize>,
+}
+
+pub struct Directory {
+    pub sources: Vec<Source>,
+    pub tools: Section<Tool>,
+    pub prompts: Section<Prompt>,
+    /// The lists as clients get them.
+    pub offered_tools: Vec<Tool>,
+    pub offered_prompts: Vec<Prompt>,
+    pub offered_resources: Vec<Resource>,
+    /// About patterns that match nothing.
+    pub unmatched: Vec<String>,
+}
+
+impl Source {
+    pub fn public_uri(&self, uri: &str) -> String {
+        match &self.prefix {
+            Some(prefix) => names::public_uri(prefix, uri),
+            None => uri.to_owned(),
+        }
+    }
+
+    fn resources(&self) -> &[Entry<Resource>] {
+        self.catalog
+            .as_ref()
+            .map_or(&[], |catalog| &catalog.resources)
+    }
+}
+
+impl Directory {
+    pub fn new(devices: Vec<(Address, Option<Arc<Catalog>>)>, policy: &Policy) -> Self {
+        let sources = sources(devices);
+        let mut tools = Section::new("tool", &sources, |c| &c.tools, &own_tools::NAMES);
+        let prompts = Section::new("prompt", &sources, |c| &c.prompts, &[]);
+
+        let mut all_names: Vec<String> = own_tools::NAMES.map(Into::into).into();
+        for tool in &mut tools.listings {
+            let plain = portable(&tool.own);
+            let names = [tool.own.as_str(), &plain, &tool.public];
+            tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &tool.wanted);
+            all_names.extend(names.map(Into::into));
+        }
+        let mut offered_tools = tools.offer(|tool, name| tool.name = name.into());
+        let own = own_tools::definitions(&tools).into_iter();
+        offered_tools.extend(own.filter(|t| policy.judge(Effect::Reads, &[], &t.name).is_none()));
+
+        let offered_resources = (sources.iter())
+            .flat_map(|source| source.resources().iter().map(move |entry| (source, entry)))
+            .map(|(source, entry)| {
+                let mut resource = entry.item.clone();
+                resource.uri = source.public_uri(&resource.uri);
+                if let Some(prefix) = &source.prefix {
+                    resource.name = format!("{prefix}_{}", resource.name);
+                }
+                resource
+            })
+            .collect();
+        Self {
+            unmatched: policy.unmatched(&all_names.iter().map(|n| n.as_str()).collect::<Vec<_>>()),
+            offered_prompts: prompts.offer(|prompt, name| prompt.name = name),
+            offered_tools,
+            offered_resources,
+            sources,
+            tools,
+            prompts,
+        }
+    }
+
+    /// The device that has the resource `public`, and its own URI for it. A device may serve
+    /// resources that it does not list, so an unlisted URI is passed on too.
+    pub fn resource(&self, public: &str) -> Option<(usize, String)> {
+        let (device, uri) = match self.sources.len() {
+            1 => (0, public.to_owned()),
+            _ => {
+                let (prefix, uri) = names::split_uri(public)?;
+                let is_named = |source: &Source| source.prefix.as_deref() == Some(prefix);
+                (self.sources.iter().position(is_named)?, uri)
+            }
+        };
+        let mut listed = self.sources[device].resources().iter();
+        let key = listed
+            .find(|entry| entry.item.uri == uri)
+            .map(|entry| entry.key.clone());
+        Some((device, key.unwrap_or(uri)))
+    }
+}
+
+fn sources(devices: Vec<(Address, Option<Arc<Catalog>>)>) -> Vec<Source> {
+    let name = |(address, catalog): &(Address, Option<Arc<Catalog>>)| {
+        let stated = catalog.as_ref().and_then(|catalog| catalog.name.clone());
+        let name = match (address, stated) {
+            (Address::Bluetooth(Peer::Name(typed)), _) => typed.clone(),
+            (_, Some(stated)) => stated,
+            (_, None) => address.to_string(),
+        };
+        (name, address.to_string())
+    };
+    let prefixes = names::assign_prefixes(&devices.iter().map(name).collect::<Vec<_>>());
+    let several = devices.len() > 1;
+    (devices.into_iter().zip(prefixes))
+        .map(|((address, catalog), prefix)| Source {
+            address,
+            catalog,
+            prefix: several.then_some(prefix),
+        })
+        .collect()
+}
+
+impl<T: Clone> Section<T> {
+    fn new(
+        kind: &'static str,
+        sources: &[Source],
+        entries: fn(&Catalog) -> &Vec<Entry<T>>,
+        reserved: &[&str],
+    ) -> Self {
+        let (mut listings, mut claims) = (Vec::new(), Vec::new());
+        for (device, source) in sources.iter().enumerate() {
+            for entry in source.catalog.as_deref().into_iter().flat_map(entries) {
+                let own = clean(&entry.key, usize::MAX);
+                let wanted = match &source.prefix {
+                    Some(prefix) => format!("{prefix}_{}", portable(&own)),
+                    None => portable(&own),
+                };
+                claims.push(Claim {
+                    wanted: wanted.clone(),
+                    identity: match source.prefix {
+                        Some(_) => format!("{} {own}", source.address),
+                        None => own.clone(),
+                    },
+                    exact: portable(&own) == own,
+                });
+                listings.push(Listing {
+                    device,
+                    entry: entry.clone(),
+                    own,
+                    wanted,
+                    public: String::new(),
+                    held_back: None,
+                });
+            }
+        }
+        let mut by_public = HashMap::new();
+        for (index, public) in names::assign_names(&claims, reserved)
+            .into_iter()
+            .enumerate()
+        {
+            listings[index].public = public.clone();
+            by_public.insert(public, index);
+        }
+        Self {
+            kind,
+            listings,
+            by_public,
+        }
+    }
+
+    fn offered(&self) -> impl Iterator<Item = &Listing<T>> {
+        self.listings
+            .iter()
+            .filter(|listing| listing.held_back.is_none())
+    }
+
+    fn offer(&self, rename: fn(&mut T, String)) -> Vec<T> {
+        let renamed = |listing: &Listing<T>| {
+            let mut item = listing.entry.item.clone();
+            rename(&mut item, listing.public.clone());
+            item
+        };
+        self.offered().map(renamed).collect()
+    }
+
+    /// Each listing that is held back, with the reason.
+    pub fn held_back(&self) -> impl Iterator<Item = (&Listing<T>, String)> {
+        (self.listings.iter()).filter_map(|l| Some((l, l.held_back.as_ref()?.explain(&l.public))))
+    }
+
+    pub fn has_public(&self, name: &str) -> bool {
+        self.by_public.contains_key(name)
+    }
+
+    /// By its public name, or by its own if only one device has that.
+    pub fn find(&self, name: &str) -> Result<&Listing<T>, String> {
+        if let Some(index) = self.by_public.get(name) {
+            return Ok(&self.listings[*index]);
+        }
+        let owners: Vec<_> = self.listings.iter().filter(|l| l.own == name).collect();
+        match owners[..] {
+            [only] => Ok(only),
+            [] => Err(suggest::unknown(
+                self.kind,
+                name,
+                self.offered().map(|l| l.public.as_str()),
+            )),
+            _ => {
+                let names: Vec<_> = owners.iter().map(|owner| owner.public.as_str()).collect();
+                Err(format!(
+                    "several devices have '{name}'; use one of {}",
+                    names.join(", ")
+                ))
+            }
+        }
+    }
+}

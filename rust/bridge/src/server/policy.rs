@@ -1,0 +1,78 @@
+//! Which tools an agent may use.
+
+use wildmatch::WildMatch;
+
+use crate::catalog::Effect;
+
+/// The flags `--read-only`, `--allow` and `--deny`.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    read_only: bool,
+    allow: Vec<WildMatch>,
+    deny: Vec<WildMatch>,
+}
+
+/// Why a tool is not offered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum HeldBack {
+    Denied(String),
+    NotReadOnly,
+    Destructive,
+}
+
+impl Policy {
+    /// In a pattern, `*` stands for any characters and `?` for one.
+    pub fn new(read_only: bool, allow: &[String], deny: &[String]) -> Self {
+        let compile = |patterns: &[String]| patterns.iter().map(|p| WildMatch::new(p)).collect();
+        Self {
+            read_only,
+            allow: compile(allow),
+            deny: compile(deny),
+        }
+    }
+
+    /// `names` are the tool's names. `former` ones, which it would have but for a clash, can deny
+    /// it and not allow it: a newcomer that takes a name must not lift a ban.
+    pub(super) fn judge(&self, effect: Effect, names: &[&str], former: &str) -> Option<HeldBack> {
+        let names_it = |pattern: &WildMatch| names.iter().any(|name| pattern.matches(name));
+        if let Some(pattern) = self.deny.iter().find(|p| names_it(p) || p.matches(former)) {
+            Some(HeldBack::Denied(pattern.to_string()))
+        } else if self.read_only && effect != Effect::Reads {
+            Some(HeldBack::NotReadOnly)
+        } else if effect == Effect::Destroys && !self.allow.iter().any(names_it) {
+            Some(HeldBack::Destructive)
+        } else {
+            None
+        }
+    }
+
+    /// A warning for each pattern that matches none of `names`.
+    pub(super) fn unmatched(&self, names: &[&str]) -> Vec<String> {
+        let allow = self.allow.iter().map(|pattern| ("--allow", pattern));
+        (allow.chain(self.deny.iter().map(|pattern| ("--deny", pattern))))
+            .filter(|(_, pattern)| !names.iter().any(|name| pattern.matches(name)))
+            .map(|(flag, pattern)| {
+                let pattern = pattern.to_string();
+                let hint = crate::suggest::nearest(&pattern, names.iter().copied())
+                    .map(|name| format!(" (did you mean '{name}'?)"));
+                format!(
+                    "{flag} '{pattern}' matches no tool{}",
+                    hint.unwrap_or_default()
+                )
+            })
+            .collect()
+    }
+}
+
+impl HeldBack {
+    /// The reason, and what releases the tool that clients would see as `name`.
+    pub fn explain(&self, name: &str) -> String {
+        match self {
+            Self::Denied(pattern) => format!("it is denied by --deny '{pattern}'"),
+            Self::NotReadOnly => "it is not read-only, and the bridge runs with --read-only".into(),
+            Self::Destructive => format!(
+                "it is destructive, or not marked otherwise; starting the bridge with --allow {name} releases it"
+            ),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! MCP as lines on a pair of pipes.
+
+use std::{collections::HashSet, io, sync::Arc, time::Duration};
+
+use rmcp::{
+    RoleServer, ServiceExt,
+    model::{
+        ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    },
+    service::ServerInitializeError,
+    transport::{Transport, async_rw::AsyncRwTransport},
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    time::{Instant, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Client, Hub};
+
+/// The largest message from a client, on any transport: room for a largest frame, escaped.
+pub const MAX_MESSAGE: usize = 512 << 10;
+/// With the 5 s that rmcp adds, how long requests may still run after the end of input.
+const LINGER: Duration = Duration::from_secs(25);
+
+/// Serves one client until its input ends and its requests are answered, or its output breaks.
+pub async fn serve(
+    hub: Arc<Hub>,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+) -> io::Result<()> {
+    let client = Client::new(hub);
+    let gone = CancellationToken::new();
+    let transport = Lingering {
+        inner: AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE),
+        unanswered: HashSet::new(),
+        ended: None,
+        leaving: client.leaving.clone(),
+        gone: gone.clone(),
+    };
+    match client.serve_with_ct(transport, gone).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+        // A client may only probe for our revision, and then start us afresh.
+        Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
+            Ok(())
+        }
+        Err(error) => Err(io::Error::other(error)),
+    }
+}
+
+/// Hides the end of input while requests are unanswered, since rmcp gives them only 5 s.
+struct Lingering<T> {
+    inner: T,
+    unanswered: HashSet<RequestId>,
+    ended: Option<Instant>,
+    leaving: CancellationToken,
+    /// Nobody is reading: the client's calls must stop now.
+    gone: CancellationToken,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
+        let answered = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        answered.map(|id| self.unanswered.remove(id));
+        let (send, gone) = (self.inner.send(message), self.gone.clone());
+        async move { send.await.inspect_err(|_| gone.cancel()) }
+    }
+
+    /// rmcp drops this future to `send`, and then calls it again.
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        if self.ended.is_none()
+            && let Some(message) = self.inner.receive().await
+        {
+            match &message {
+                JsonRpcMessage::Request(request) => {
+                    self.unanswered.insert(request.id.clone());
+                }
+                JsonRpcMessage::Notification(notice) => {
+                    if let ClientNotification::CancelledNotification(cancelled) =
+                        &notice.notification
+                        && let Some(id) = &cancelled.params.request_id
+                    {
+                        self.unanswered.remove(id);
+                    }
+                }
+                _ => {}
+            }
+            return Some(message);
+        }
+        let ended = *self.ended.get_or_insert_with(Instant::now);
+        self.leaving.cancel();
+        if !self.unanswered.is_empty() {
+            sleep_until(ended + LINGER).await;
+        }
+        None
+    }
+
+    async fn close(&mut self) -> Result<(), Self::Error> {
+        self.inner.close().await
+    }
+}

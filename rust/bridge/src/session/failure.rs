@@ -1,0 +1,82 @@
+//! Why a request has no result.
+
+use agentgatt_core::code;
+
+use crate::text::{MAX_DESCRIPTION, clean};
+
+/// Why a request has no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// No byte of it left this computer.
+    #[error("{0}")]
+    NotSent(String),
+    /// It is longer than the device's `maxMessageSize`, and so was not sent.
+    #[error("the request is too large: it has {size} bytes, and the device takes {max}")]
+    TooLarge {
+        /// Its length.
+        size: usize,
+        /// The device's limit.
+        max: usize,
+    },
+    /// It was sent, and no reply came. It is never sent again.
+    #[error("{0}")]
+    Unanswered(String),
+    /// The device answered with an error.
+    #[error("{message}")]
+    Device {
+        /// One of [`agentgatt_core::code`], or the vendor's own.
+        code: i32,
+        /// The device's words, cleaned.
+        message: String,
+    },
+}
+
+/// What is known of a failed call's effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// The tool did not start, so calling again is safe.
+    NotRun,
+    /// The tool may have run in part or in whole.
+    Unknown,
+    /// The device confirmed that the tool has stopped.
+    Cancelled,
+}
+
+impl Failure {
+    /// A result came, but not in the shape that MCP gives it.
+    pub fn malformed(error: serde_json::Error) -> Self {
+        let error = clean(&error.to_string(), MAX_DESCRIPTION);
+        Self::Unanswered(format!("the device's result is malformed ({error})"))
+    }
+
+    /// Claims "not run" only where the protocol promises it.
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::NotSent(_) | Self::TooLarge { .. } => Outcome::NotRun,
+            Self::Unanswered(_) => Outcome::Unknown,
+            Self::Device { code, .. } => match *code {
+                code::PENDING_FULL
+                | code::INVALID_REQUEST
+                | code::METHOD_NOT_FOUND
+                | code::INVALID_PARAMS => Outcome::NotRun,
+                code::CANCELLED => Outcome::Cancelled,
+                _ => Outcome::Unknown,
+            },
+        }
+    }
+
+    /// What to tell whoever called a tool.
+    pub fn explain(&self) -> String {
+        let cause = self.to_string();
+        let cause = cause.trim_end_matches('.');
+        match self.outcome() {
+            Outcome::NotRun => format!("The call was not run: {cause}."),
+            Outcome::Unknown => format!(
+                "The call's outcome is unknown: {cause}. It may have run, and was not sent again; \
+                 check the device's state before repeating it."
+            ),
+            Outcome::Cancelled => "The call was cancelled, and the tool has stopped.".into(),
+        }
+    }
+}
