@@ -27,12 +27,15 @@ pub struct Options {
     #[arg(long, group = "mode", value_name = "IMAGE", num_args = 0..=1, default_missing_value = "base")]
     #[arg(value_parser = ["base", "full"])]
     flash: Option<String>,
-    /// Make these figures the ones that later changes are held to
+    /// Write the figures to the documentation, and hold later changes to them
     #[arg(long, group = "mode", conflicts_with = "target")]
     save: bool,
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<()> {
+    if options.save {
+        return baseline::save(sh, &measure_all(sh)?);
+    }
     let target = options.target;
     let folder = target.build(sh, "bench")?;
     if let Some(case) = &options.profile {
@@ -47,21 +50,24 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     } else {
         print_table(target, &figures);
     }
-    if options.save {
-        baseline::save(sh, &figures)?;
-    }
     Ok(())
 }
 
-/// The step of `cargo xtask test`. On RISC-V it checks only the replies.
+/// The step of `cargo xtask test`.
 pub fn check(sh: &Shell) -> Result<()> {
-    let measure = |target: Target| -> Result<_> {
+    baseline::check(sh, &measure_all(sh)?)
+}
+
+fn measure_all(sh: &Shell) -> Result<Vec<(Target, Vec<Figure>)>> {
+    let measure = |target: Target| {
         let figures = figures::measure(sh, target, &target.build(sh, "bench")?)?;
         print_table(target, &figures);
-        Ok(figures)
+        Ok((target, figures))
     };
-    measure(Target::Riscv)?;
-    baseline::check(sh, &measure(Target::Arm)?)
+    [Target::Arm, Target::Riscv]
+        .into_iter()
+        .map(measure)
+        .collect()
 }
 
 fn to_json(figures: &[Figure]) -> Value {
