@@ -9,18 +9,14 @@ use core::sync::atomic::{Ordering, compiler_fence};
 #[inline(always)]
 pub fn copy(to: &mut [u8], from: &[u8]) {
     let len = to.len().min(from.len());
-    let (Some(mut to), Some(mut from)) = (to.get_mut(..len), from.get(..len)) else {
+    let (Some(to), Some(from)) = (to.get_mut(..len), from.get(..len)) else {
         return;
     };
     // The fences cost no instruction. They stop the compiler from calling `memcpy` after all.
-    if let (Some(last), Some(source)) = (to.last_chunk_mut::<4>(), from.last_chunk::<4>()) {
+    if let (Some(last), Some(source)) = (to.last_chunk_mut::<8>(), from.last_chunk::<8>()) {
         *last = *source;
-        while let (Some((words, to_rest)), Some((source, from_rest))) = (
-            to.split_first_chunk_mut::<4>(),
-            from.split_first_chunk::<4>(),
-        ) {
+        for (words, source) in to.as_chunks_mut::<8>().0.iter_mut().zip(from.as_chunks().0) {
             *words = *source;
-            (to, from) = (to_rest, from_rest);
             compiler_fence(Ordering::Release);
         }
     } else {
@@ -52,23 +48,24 @@ pub fn shift_down(mut bytes: &mut [u8], by: usize) {
 /// Whether the two are equal.
 #[inline(always)]
 pub fn same(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && same_prefix(a, b)
+    a.len() == b.len() && ends_alike(a, b)
 }
 
+/// `a` and `b` have the same length. Their ends are compared first, since names share prefixes.
 #[inline(never)]
-fn same_prefix(mut a: &[u8], b: &[u8]) -> bool {
-    let Some(mut b) = b.get(..a.len()) else {
+fn ends_alike(a: &[u8], b: &[u8]) -> bool {
+    let Some(b) = b.get(..a.len()) else {
         return false;
     };
-    while let (Some((x, a_rest)), Some((y, b_rest))) =
-        (a.split_first_chunk::<4>(), b.split_first_chunk::<4>())
-    {
-        if x != y {
-            return false;
-        }
-        (a, b) = (a_rest, b_rest);
-    }
-    a.iter().zip(b).all(|(x, y)| x == y)
+    let (Some(last), Some(other)) = (a.last_chunk::<4>(), b.last_chunk::<4>()) else {
+        return a.iter().zip(b).all(|(x, y)| x == y);
+    };
+    last == other
+        && a.as_chunks::<4>()
+            .0
+            .iter()
+            .zip(b.as_chunks().0)
+            .all(|(x, y)| x == y)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Finds the members of a JSON-RPC message that the device acts on, in the pass that checks it.
 
-use crate::json::scan::{Malformed, Scanner, Span};
+use crate::json::scan::{Malformed, Scanner, Span, Step};
 
 /// A member that the device reads. The order is that of [`LEVELS`].
 #[derive(Clone, Copy)]
@@ -73,12 +73,15 @@ pub enum Flaw {
 pub struct Envelope {
     spans: [Span; COUNT],
     pub flaw: Option<Flaw>,
+    /// Whether any of its strings has an escape.
+    pub escaped: bool,
 }
 
 impl Envelope {
     pub const EMPTY: Self = Self {
         spans: [Span::NONE; COUNT],
         flaw: None,
+        escaped: false,
     };
 
     #[inline(always)]
@@ -86,38 +89,35 @@ impl Envelope {
         self.spans.get(member as usize).copied().unwrap_or_default()
     }
 
-    /// Reads one value into an empty envelope. A value that is no object has no members.
-    #[inline(never)]
-    pub fn read(&mut self, scanner: &mut Scanner) -> Result<(), Malformed> {
-        if scanner.peek() != b'{' {
-            return scanner.value(0).map(drop);
+    /// Reads the value that `scanner` is at into an empty envelope. Only an object has members.
+    #[inline(always)]
+    pub fn read(&mut self, scanner: &mut Scanner, text: &[u8]) -> Result<(), Malformed> {
+        let opened = scanner.step(text)? == Step::Open;
+        if opened && !scanner.is_in_object() {
+            scanner.skip(text)?;
         }
-        let mut depth = 0usize;
-        let mut first = true;
-        while let Some(level) = LEVELS.get(depth) {
-            let Some(key) = scanner.member(core::mem::take(&mut first))? else {
-                depth = depth.wrapping_sub(1);
+        while let Some(level) = LEVELS.get((scanner.depth as usize).wrapping_sub(1)) {
+            let step = scanner.step(text)?;
+            if step == Step::Close {
                 continue;
-            };
-            let index = key.among(level.names);
+            }
+            let index = scanner.key(text).among(level.names);
             let index = index.map_or(COUNT, |index| index + usize::from(level.first));
-            let span = if index == usize::from(level.inner) && scanner.peek() == b'{' {
-                depth += 1;
-                first = true;
-                Span::new(scanner.at, scanner.at + 1)
-            } else {
-                scanner.value(depth as u32 + 1)?
-            };
+            if step == Step::Open && !(index == usize::from(level.inner) && scanner.is_in_object())
+            {
+                scanner.skip(text)?;
+            }
             if let Some(slot) = self.spans.get_mut(index) {
                 if slot.is_some() {
                     self.flaw = Some(Flaw::RepeatedMember);
                 }
-                *slot = span;
+                *slot = scanner.value;
             }
         }
         if scanner.too_deep {
             self.flaw = Some(Flaw::TooDeep);
         }
+        self.escaped = scanner.escaped;
         Ok(())
     }
 }

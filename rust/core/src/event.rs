@@ -128,6 +128,7 @@ impl<D: Device> Hub<D> {
             let pushed = mailbox.lock(|shared| {
                 let wanted = shared.open != Link::NONE && event.level >= shared.level;
                 let pushed = wanted.then(|| shared.events.push(event))?;
+                mailbox.post();
                 Some(pushed.inspect_err(|_| self.counters.events_dropped.raise()))
             });
             match pushed {

@@ -49,22 +49,25 @@ impl<D: Device> Hub<D> {
             shared.events.clear();
             shared.level = Level::INFO;
             shared.broken = false;
-            (shared.credits, shared.sent, shared.confirmed) = (credits.max(1), 0, 0);
+            (shared.credits, shared.confirmed) = (credits.max(1), 0);
             Some(shared.open)
         });
         self.device.wake();
         link
     }
 
-    /// Changes an open link, and asks for a poll.
+    /// Changes an open link, and asks for a poll if `with` says so.
     #[inline(always)]
-    fn update<R>(&self, link: Link, with: impl FnOnce(&mut Shared<D>) -> R) -> Result<R, Error> {
+    fn update(&self, link: Link, with: impl FnOnce(&mut Shared<D>) -> bool) -> Result<(), Error> {
         let mailbox = self
             .mailboxes
             .get(link.index())
             .filter(|_| link != Link::NONE);
-        let result = mailbox.and_then(|mailbox| mailbox.lock_if(link, |shared| Some(with(shared))));
-        result.inspect(|_| self.device.wake()).ok_or(Error::Stale)
+        let wake = mailbox.and_then(|mailbox| mailbox.lock_if(link, |shared| Some(with(shared))));
+        if wake.ok_or(Error::Stale)? {
+            self.device.wake();
+        }
+        Ok(())
     }
 
     /// Ends a connection. Its waiting requests never run, and its pending calls are cancelled.
@@ -73,15 +76,17 @@ impl<D: Device> Hub<D> {
         self.update(link, |shared| {
             shared.open = Link::NONE;
             shared.inbox.restart();
+            true
         })
     }
 
     /// Takes all of `data`, or none of it if the window is full.
     pub fn receive(&self, link: Link, data: &[u8]) -> nb::Result<(), Error> {
         let limits = self.device.limits();
+        let mut result = Err(Error::Stale.into());
         self.update(link, |shared| {
             if shared.broken {
-                return Err(Error::Stale.into());
+                return false;
             }
             shared.heard |= !data.is_empty();
             let inbox = &mut shared.inbox;
@@ -90,19 +95,22 @@ impl<D: Device> Hub<D> {
                 .inbox(link.index(), inbox.settled..limits.window, |spare| {
                     inbox.accept(spare, data, limits.max_message)
                 });
-            accepted.ok_or(nb::Error::WouldBlock)
-        })?
+            result = accepted.ok_or(nb::Error::WouldBlock);
+            true
+        })?;
+        result
     }
 
     /// Bytes that [`Self::receive`] refused are lost, so the link must end.
     pub fn overrun(&self, link: Link) {
-        let _ = self.update(link, |shared| shared.broken = true);
+        let _ = self.update(link, |shared| !core::mem::replace(&mut shared.broken, true));
     }
 
     /// A fragment has left, so its credit is free again.
     pub fn confirm(&self, link: Link) {
         let _ = self.update(link, |shared| {
-            shared.confirmed = shared.confirmed.wrapping_add(1)
+            shared.confirmed = shared.confirmed.wrapping_add(1);
+            core::mem::take(&mut shared.awaited)
         });
     }
 }

@@ -2,6 +2,7 @@
 //! done under it parses, formats or calls the author's code.
 
 use core::cell::RefCell;
+use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use critical_section::Mutex;
 
@@ -12,7 +13,14 @@ use crate::inbox::Inbox;
 use crate::ticket::Ticket;
 
 /// A link's shared state, behind the lock.
-pub struct Mailbox<D: Device>(Mutex<RefCell<Shared<D>>>);
+pub struct Mailbox<D: Device> {
+    shared: Mutex<RefCell<Shared<D>>>,
+    /// Whether an event, progress or an answer may be waiting. It changes under the lock, and
+    /// spares the polling thread from taking that to find nothing.
+    posted: AtomicBool,
+    /// Fragments that the polling thread has handed to the transport.
+    pub(crate) sent: AtomicU32,
+}
 
 pub(crate) struct Shared<D: Device> {
     /// The last handle given out.
@@ -29,8 +37,8 @@ pub(crate) struct Shared<D: Device> {
     /// The least level of event that the client wants.
     pub level: Level,
     pub credits: u32,
-    /// Fragments handed to the transport, as of the last poll.
-    pub sent: u32,
+    /// Whether the polling thread waits for a fragment to leave.
+    pub awaited: bool,
     /// Fragments that have left.
     pub confirmed: u32,
     pub events: Events,
@@ -44,7 +52,7 @@ pub(crate) struct Shared<D: Device> {
 impl<D: Device> Mailbox<D> {
     /// A closed link, with its pending slots and one of its two event buffers.
     pub fn new(tickets: &'static mut [Ticket<D>], events: &'static mut [u8]) -> Self {
-        Self(Mutex::new(RefCell::new(Shared {
+        let shared = Shared {
             latest: Link::NONE,
             open: Link::NONE,
             served: Link::NONE,
@@ -53,18 +61,42 @@ impl<D: Device> Mailbox<D> {
             broken: false,
             level: Level::INFO,
             credits: 0,
-            sent: 0,
+            awaited: false,
             confirmed: 0,
             events: Events::new(events),
             tickets,
             progressed: 0,
             answered: 0,
-        })))
+        };
+        Self {
+            shared: Mutex::new(RefCell::new(shared)),
+            posted: AtomicBool::new(false),
+            sent: AtomicU32::new(0),
+        }
+    }
+
+    /// Notes, under the lock, that there is something to send.
+    pub(crate) fn post(&self) {
+        self.posted.store(true, Relaxed);
+    }
+
+    /// Calls `collect` under the lock if anything was posted to `link`.
+    #[inline(always)]
+    pub(crate) fn collect(&self, link: Link, collect: impl FnOnce(&mut Shared<D>)) {
+        if self.posted.load(Relaxed) {
+            self.lock_if(link, |shared| {
+                self.posted.store(false, Relaxed);
+                collect(shared);
+                Some(())
+            });
+        }
     }
 
     #[inline(always)]
     pub(crate) fn lock<R>(&self, with: impl FnOnce(&mut Shared<D>) -> Option<R>) -> Option<R> {
-        critical_section::with(|section| with(&mut *self.0.borrow(section).try_borrow_mut().ok()?))
+        critical_section::with(|section| {
+            with(&mut *self.shared.borrow(section).try_borrow_mut().ok()?)
+        })
     }
 
     /// Like [`Self::lock`], but only while `link` is open.

@@ -62,15 +62,17 @@ pub struct PendingStatus<D: Device> {
 impl<D: Device> Hub<D> {
     /// The link in place `index`.
     pub fn link_status(&self, index: usize) -> Option<LinkStatus> {
-        self.mailboxes.get(index)?.lock(|shared| {
-            let in_flight = (shared.sent.wrapping_sub(shared.confirmed) as i32).max(0);
+        let mailbox = self.mailboxes.get(index)?;
+        mailbox.lock(|shared| {
+            let in_flight = mailbox.sent.load(Relaxed).wrapping_sub(shared.confirmed) as i32;
+            let is_served = shared.open != Link::NONE && shared.open == shared.served;
             Some(LinkStatus {
                 link: shared.open,
                 queued_bytes: shared.inbox.len,
-                in_flight: if shared.open == Link::NONE {
-                    0
+                in_flight: if is_served {
+                    in_flight.max(0) as u32
                 } else {
-                    in_flight as u32
+                    0
                 },
                 pending: shared
                     .tickets

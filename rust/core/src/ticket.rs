@@ -74,7 +74,11 @@ impl<D: Device> Hub<D> {
         request: Request,
         with: impl FnOnce(&mut Shared<D>) -> Option<R>,
     ) -> Option<R> {
-        self.mailboxes.get(request.link_index())?.lock(with)
+        let mailbox = self.mailboxes.get(request.link_index())?;
+        mailbox.lock(|shared| {
+            mailbox.post();
+            with(shared)
+        })
     }
 
     /// Answers a pending call with what `write` gives it. After [`Error::TooLarge`], or if `write`

@@ -116,7 +116,7 @@ fn strings_decode_as_serde_json_decodes_them() {
         let text = string(&mut random);
         let expected: String = serde_json::from_str(&text).unwrap();
         assert_eq!(
-            string::decode_in_place(&mut text.into_bytes()).unwrap(),
+            string::decode_in_place(&mut text.into_bytes(), true).unwrap(),
             expected.as_bytes()
         );
     }

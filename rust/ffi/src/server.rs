@@ -63,6 +63,7 @@ fn error_code(error: Error) -> i32 {
 }
 
 /// Runs `with` on the started device, and gives its result as `errno` does.
+#[allow(dead_code, reason = "only optional features use it")]
 #[inline(always)]
 pub(crate) fn with_hub(with: impl FnOnce(&'static Hub) -> Result<(), Error>) -> i32 {
     errno(hub().ok_or(Error::Stale).and_then(with))

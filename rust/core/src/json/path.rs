@@ -27,37 +27,34 @@ pub fn find<'a>(mut value: &'a [u8], path: &[u8]) -> Result<&'a [u8], Miss> {
 }
 
 fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
-    let mut scanner = Scanner::new(parent, 0);
+    let object = Scanner::inside(parent, b'{');
+    let mut scanner = object
+        .or(Scanner::inside(parent, b'['))
+        .ok_or(Miss::Absent)?;
     let mut found = Err(Miss::Absent);
-    let wanted = number::integer(step);
-    for index in 0.. {
-        let matches = match parent.first() {
-            Some(b'{') => scanner
-                .member(index == 0)
-                .map(|key| key.map(|key| key.is(step))),
-            _ => scanner
-                .element(index == 0)
-                .map(|more| more.then_some(wanted == Some(index))),
+    let mut skip = number::integer(step).unwrap_or(-1);
+    while scanner.item(parent) == Ok(true) {
+        let is_wanted = if object.is_some() {
+            scanner.key(parent).is(step)
+        } else {
+            skip == 0
         };
-        let (Ok(Some(matches)), Ok(value)) = (matches, scanner.value(0)) else {
-            break;
-        };
-        if matches {
+        if is_wanted {
             if found.is_ok() {
                 return Err(Miss::Invalid);
             }
-            found = Ok(value.of(parent));
+            found = Ok(scanner.value.of(parent));
         }
+        skip -= 1;
     }
     found
 }
 
 /// The number of elements of a checked array.
 pub fn count(array: &[u8]) -> Option<u32> {
-    let mut scanner = Scanner::new(array, 0);
+    let mut scanner = Scanner::inside(array, b'[')?;
     let mut count = 0;
-    while scanner.element(count == 0).ok()? {
-        scanner.value(0).ok()?;
+    while scanner.item(array).ok()? {
         count += 1;
     }
     Some(count)

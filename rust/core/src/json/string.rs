@@ -2,41 +2,47 @@
 
 use crate::{Error, bytes};
 
+/// How many leading bytes are ASCII that means itself in a JSON string. It reads whole words, so
+/// it may stop up to three bytes short of the end.
+#[inline(always)]
+pub fn ascii_run(text: &[u8]) -> usize {
+    let mut len = 0;
+    for word in text.as_chunks().0 {
+        let word = u32::from_le_bytes(*word);
+        // A byte's top bit ends up set if it is below 0x20, a quote, a backslash or not ASCII.
+        // Borrows only spoil the bytes after the first such one.
+        let stops = ((word ^ 0x0202_0202).wrapping_sub(0x2121_2121)
+            | (word ^ 0x5c5c_5c5c).wrapping_sub(0x0101_0101))
+            & 0x8080_8080;
+        if stops != 0 {
+            return len + stops.trailing_zeros() as usize / 8;
+        }
+        len += 4;
+    }
+    len
+}
+
 /// How many leading bytes mean themselves in a JSON string: whole UTF-8 characters other than
 /// quotes, backslashes and control characters.
-#[inline(always)]
+#[inline(never)]
 pub fn clean_run(text: &[u8]) -> usize {
-    let mut rest = text;
-    loop {
-        if let Some((word, after)) = rest.split_first_chunk::<4>() {
-            let word = u32::from_le_bytes(*word);
-            // A byte's top bit ends up set if it is below 0x20, a quote, a backslash or not ASCII.
-            // Borrows only spoil the bytes after the first such one.
-            let stops = ((word ^ 0x0202_0202).wrapping_sub(0x2121_2121)
-                | (word ^ 0x5c5c_5c5c).wrapping_sub(0x0101_0101))
-                & 0x8080_8080;
-            if stops == 0 {
-                rest = after;
-                continue;
-            }
-            rest = rest
-                .get(stops.trailing_zeros() as usize / 8..)
-                .unwrap_or(rest);
-        }
-        let len = match rest.first() {
-            None | Some(b'"' | b'\\' | ..0x20) => 0,
-            Some(..0x80) => 1,
-            Some(_) => sequence_len(rest),
+    let mut len = 0;
+    while let Some(rest @ [first, ..]) = text.get(len..) {
+        let step = match first {
+            b'"' | b'\\' | ..0x20 => 0,
+            ..0x80 => ascii_run(rest).max(1),
+            _ => sequence_len(rest),
         };
-        match rest.get(len..) {
-            Some(after) if len != 0 => rest = after,
-            _ => return text.len() - rest.len(),
+        if step == 0 {
+            break;
         }
+        len += step;
     }
+    len
 }
 
 /// The length of the multi-byte UTF-8 character at the front, or 0 if there is none.
-#[inline(never)]
+#[inline(always)]
 fn sequence_len(text: &[u8]) -> usize {
     match text {
         [0xc2..=0xdf, 0x80..=0xbf, ..] => 2,
@@ -73,20 +79,17 @@ pub fn hex_digit(value: u8) -> u8 {
 /// Gives the number of bytes used, and what to write for them.
 pub fn escape<'a>(text: &'a [u8], scratch: &'a mut [u8; 6]) -> (usize, &'a [u8]) {
     let byte = text.first().copied().unwrap_or(0);
-    let len = match byte {
-        0x80.. => sequence_len(text),
-        b'"' | b'\\' | ..0x20 => {
-            if let Some(&(letter, _)) = SHORT_ESCAPES.iter().find(|pair| pair.1 == byte) {
-                *scratch = [b'\\', letter, 0, 0, 0, 0];
-                return (1, &scratch[..2]);
-            }
-            *scratch = [b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), hex_digit(byte)];
+    if matches!(byte, b'"' | b'\\' | ..0x20) {
+        *scratch = [b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), hex_digit(byte)];
+        let Some(&(letter, _)) = SHORT_ESCAPES.iter().find(|pair| pair.1 == byte) else {
             return (1, scratch);
-        }
-        _ => 1,
-    };
+        };
+        scratch[1] = letter;
+        return (1, &scratch[..2]);
+    }
+    let len = byte.leading_ones().max(1) as usize;
     match text.get(..len) {
-        Some(character) if len != 0 => (len, character),
+        Some(character) if clean_run(character) == len => (len, character),
         _ => (1, "\u{fffd}".as_bytes()),
     }
 }
@@ -130,21 +133,41 @@ fn decode_step<'a>(raw: &[u8], scratch: &'a mut [u8; 4]) -> Option<(usize, &'a [
 }
 
 /// Replaces a checked string value, quotes included, with its text and a NUL. Gives the text,
-/// or `None` for any other kind of value.
-pub fn decode_in_place(value: &mut [u8]) -> Option<&mut [u8]> {
+/// or `None` for any other kind of value. `escaped` may be false only if it has no escape.
+#[inline(always)]
+pub fn decode_in_place(value: &mut [u8], escaped: bool) -> Option<&mut [u8]> {
     let [b'"', raw @ ..] = value else {
         return None;
     };
-    let mut len = clean_run(raw);
-    let mut read = len;
-    let mut scratch = [0; 4];
-    while read + 1 < raw.len() {
-        let (used, text) = decode_step(raw.get(read..)?, &mut scratch)?;
-        bytes::append(raw, &mut len, text)?;
-        read += used;
-    }
+    let len = if escaped {
+        unescape_all(raw)?
+    } else {
+        raw.len().checked_sub(1)?
+    };
     *raw.get_mut(len)? = 0;
     raw.get_mut(..len)
+}
+
+/// Decodes up to the closing quote, and gives the decoded length.
+#[inline(never)]
+fn unescape_all(raw: &mut [u8]) -> Option<usize> {
+    let (mut read, mut len) = (0, 0);
+    let mut scratch = [0; 4];
+    loop {
+        let byte = *raw.get(read)?;
+        match byte {
+            b'"' => return Some(len),
+            b'\\' => {
+                let (used, text) = decode_step(raw.get(read..)?, &mut scratch)?;
+                bytes::append(raw, &mut len, text)?;
+                read += used;
+            }
+            _ => {
+                *raw.get_mut(len)? = byte;
+                (read, len) = (read + 1, len + 1);
+            }
+        }
+    }
 }
 
 /// The inside of a checked string, still escaped.

@@ -171,8 +171,8 @@ impl<'a> Writer<'a> {
                 offset += self.put(rest.get(..run).unwrap_or_default());
                 continue;
             }
-            self.escaped = true;
             let (used, encoded) = string::escape(rest, &mut scratch);
+            self.escaped |= used != encoded.len();
             self.group(encoded, offset, core::mem::take(&mut partial))?;
             offset += used;
         }

@@ -52,29 +52,27 @@ impl<F: Field> Fault<'_, F> {
 #[inline(always)]
 pub fn arguments<'a, F: Field>(
     fields: &'a [F],
-    mut json: &'a mut [u8],
+    json: &'a mut [u8],
     target: &mut [u8],
 ) -> Result<(), Fault<'a, F>> {
     let (mut seen, mut given) = (0u32, 0u32);
-    loop {
-        let mut scanner = Scanner::new(json, 0);
-        let Ok(Some(key)) = scanner.member(seen == 0) else {
-            break;
-        };
+    let mut members = Scanner::inside(json, b'{').unwrap_or_default();
+    while members.item(json) == Ok(true) {
+        let key = members.key(json);
         let mut named = fields.iter().enumerate();
         let Some((index, field)) = named.find(|(_, field)| key.is(field.name())) else {
-            return Err(Fault::Unknown(first_key(json, seen == 0)));
+            // Short enough to leave room for the advice after it.
+            let name = members.key(json).raw;
+            return Err(Fault::Unknown(name.get(..48).unwrap_or(name)));
         };
         let bit = 1 << (index % 32);
         if seen & bit != 0 {
             return Err(Fault::Repeated(field));
         }
         seen |= bit;
-        let span = scanner.value(0).map_err(|_| Fault::Wrong(field))?;
-        let end = scanner.at;
-        let value = span.of_mut(json.split_off_mut(..end).unwrap_or_default());
+        let value = members.value.of_mut(json);
         if value.first() != Some(&b'n') {
-            store(field, value, target).ok_or(Fault::Wrong(field))?;
+            store(field, value, members.escaped, target).ok_or(Fault::Wrong(field))?;
             given |= bit;
         }
     }
@@ -95,33 +93,29 @@ pub fn arguments<'a, F: Field>(
     Ok(())
 }
 
-/// The name of the member at the front, short enough to leave room for the advice after it.
-#[cold]
-fn first_key(json: &[u8], first: bool) -> &[u8] {
-    let key = Scanner::new(json, 0).member(first).ok().flatten();
-    key.map_or(&[], |key| key.raw.get(..48).unwrap_or(key.raw))
+#[inline(always)]
+fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8]) -> Option<()> {
+    *target.get_mut(field.presence_offset())? = 1;
+    match field.capacity() {
+        0 => store_one(field, value, target.get_mut(field.offset()..)?, escaped),
+        _ => store_array(field, value, target),
+    }
 }
 
-fn store(field: &impl Field, mut value: &mut [u8], target: &mut [u8]) -> Option<()> {
-    *target.get_mut(field.presence_offset())? = 1;
-    if field.capacity() == 0 {
-        return store_one(field, value, target.get_mut(field.offset()..)?);
-    }
+#[inline(never)]
+fn store_array(field: &impl Field, value: &mut [u8], target: &mut [u8]) -> Option<()> {
+    let mut elements = Scanner::inside(value, b'[')?;
     let mut count = 0;
-    loop {
-        let mut scanner = Scanner::new(value, 0);
-        if !scanner.element(count == 0).ok()? {
-            return put(
-                target.get_mut(field.count_offset()..)?,
-                (count as u32).to_ne_bytes(),
-            );
-        }
-        let span = scanner.value(0).ok().filter(|_| count < field.capacity())?;
-        let end = scanner.at;
-        let place = target.get_mut(field.offset() + count * field.ty().size()..)?;
-        store_one(field, span.of_mut(value.split_off_mut(..end)?), place)?;
+    while elements.item(value).ok()? {
+        let place = target.get_mut(field.offset() + count * field.ty().size()..);
+        let place = place.filter(|_| count < field.capacity())?;
+        store_one(field, elements.value.of_mut(value), place, elements.escaped)?;
         count += 1;
     }
+    put(
+        target.get_mut(field.count_offset()..)?,
+        (count as u32).to_ne_bytes(),
+    )
 }
 
 fn put<const N: usize>(place: &mut [u8], value: [u8; N]) -> Option<()> {
@@ -130,33 +124,37 @@ fn put<const N: usize>(place: &mut [u8], value: [u8; N]) -> Option<()> {
 }
 
 #[inline(never)]
-fn store_one(field: &impl Field, value: &mut [u8], place: &mut [u8]) -> Option<()> {
+fn store_one(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: bool) -> Option<()> {
     let ty = field.ty();
-    let bits = match ty {
-        Type::Bool => return put(place, [scalar(ty, value)? as u8]),
-        Type::Int | Type::Uint | Type::Number => scalar(ty, value)?,
-        Type::Enum => {
-            let text = string::decode_in_place(value)?;
-            let index = field
-                .choices()
-                .position(|choice| bytes::same(choice, text))?;
-            return put(place, (index as u32).to_ne_bytes());
-        }
-        Type::String | Type::Bytes => {
-            let raw_len = value.len().wrapping_sub(2);
-            let mut data = string::decode_in_place(value)?;
-            if ty == Type::Bytes && ty.is_compiled() {
-                data = base64::decode_in_place(data)?;
-                put(place.get_mut(super::WORD..)?, data.len().to_ne_bytes())?;
-            } else if data.len() != raw_len && data.iter().any(|byte| byte.eq(&0)) {
-                // C would see only the text before it.
-                return None;
-            }
-            put(place, data.as_ptr().expose_provenance().to_ne_bytes())?;
-            return field.admits(data.len() as u32).then_some(());
-        }
-    };
-    put(place, bits.to_ne_bytes()).filter(|()| field.admits(bits))
+    if matches!(ty, Type::String | Type::Enum | Type::Bytes) {
+        return store_text(field, value, place, escaped);
+    }
+    let bits = scalar(ty, value)?;
+    match ty {
+        Type::Bool => put(place, [bits as u8]),
+        _ => put(place, bits.to_ne_bytes()).filter(|()| field.admits(bits)),
+    }
+}
+
+#[inline(never)]
+fn store_text(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: bool) -> Option<()> {
+    let ty = field.ty();
+    let mut data = string::decode_in_place(value, escaped)?;
+    if ty == Type::Enum {
+        let index = field
+            .choices()
+            .position(|choice| bytes::same(choice, data))?;
+        return put(place, (index as u32).to_ne_bytes());
+    }
+    if ty == Type::Bytes && ty.is_compiled() {
+        data = base64::decode_in_place(data)?;
+        put(place.get_mut(super::WORD..)?, data.len().to_ne_bytes())?;
+    } else if escaped && !data.iter().all(|&byte| byte > 0) {
+        // C would see only the text before a NUL.
+        return None;
+    }
+    put(place, data.as_ptr().expose_provenance().to_ne_bytes())?;
+    field.admits(data.len() as u32).then_some(())
 }
 
 /// The bits of a checked value, bare or in quotes, as an integer, a number or a boolean.

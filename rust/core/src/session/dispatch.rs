@@ -250,7 +250,7 @@ impl<D: Device> Session<D> {
             }
             _ => (Member::Name, failure!(INVALID_PARAMS, "Unknown tool: ")),
         };
-        let key = string::decode_in_place(envelope.get(member).of_mut(payload));
+        let key = string::decode_in_place(envelope.get(member).of_mut(payload), envelope.escaped);
         let key = key.ok_or(failure!(
             INVALID_PARAMS,
             "params needs a name or a uri, as a string"

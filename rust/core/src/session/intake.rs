@@ -5,7 +5,7 @@ use crate::bytes;
 use crate::device::Device;
 use crate::envelope::Envelope;
 use crate::inbox::Frame;
-use crate::json::scan::{Malformed, Scanner, Span};
+use crate::json::scan::{Malformed, Scanner, Span, Step};
 use crate::message::failure;
 
 /// Reads the message at `*at` in a frame's payload: the whole payload, or a member of a batch.
@@ -16,25 +16,37 @@ pub fn read_message(
     at: &mut u16,
     envelope: &mut Envelope,
 ) -> Result<(), Malformed> {
-    let mut scanner = Scanner::new(payload, core::mem::take(at).into());
-    if scanner.at == 0 {
-        if scanner.peek() != b'[' {
-            envelope.read(&mut scanner)?;
-            return scanner.end();
-        }
-        // No member runs unless the whole batch is JSON.
-        scanner.value(0)?;
-        scanner.end()?;
-        scanner = Scanner::new(payload, 0);
-        if !scanner.element(true)? {
-            return Ok(());
-        }
+    let mut scanner = Scanner::at(core::mem::take(at).into());
+    if scanner.at == 0 && payload.first() != Some(&b'{') {
+        scanner.at = first_member(payload)?;
     }
-    envelope.read(&mut scanner)?;
-    if scanner.element(false)? {
-        *at = scanner.at as u16;
+    let is_batch = scanner.at != 0;
+    envelope.read(&mut scanner, payload)?;
+    if !is_batch {
+        return scanner.end(payload);
+    }
+    // The batch has been checked, so a comma or the closing bracket is next.
+    let rest = payload.get(scanner.at..).unwrap_or_default();
+    if let Some(comma) = rest.iter().position(|&byte| byte == b',') {
+        *at = (scanner.at + comma + 1) as u16;
     }
     Ok(())
+}
+
+/// Where a batch's first member is, or 0 if this is no batch or an empty one. No member may run
+/// unless the whole batch is JSON.
+#[inline(never)]
+fn first_member(payload: &[u8]) -> Result<usize, Malformed> {
+    let mut scanner = Scanner::default();
+    if scanner.step(payload)? != Step::Open
+        || scanner.is_in_object()
+        || scanner.peek(payload) == Some(b']')
+    {
+        return Ok(0);
+    }
+    let first = scanner.at;
+    scanner.skip(payload)?;
+    scanner.end(payload).map(|()| first)
 }
 
 impl<D: Device> Session<D> {

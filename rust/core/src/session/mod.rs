@@ -6,6 +6,8 @@ mod intake;
 mod output;
 mod pending;
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use crate::device::{Device, DropReason, Hook};
 use crate::event::Events;
 use crate::handle::Link;
@@ -58,8 +60,6 @@ pub struct Session<D: Device> {
     taken: Option<Reply>,
     /// Runs once every fragment has left. Until then nothing else is served.
     after: Option<Hook>,
-    /// Fragments handed to the transport.
-    sent: u32,
 
     heard_at: u32,
     /// Since when output has stood still, and how many fragments had left then.
@@ -112,7 +112,6 @@ impl<D: Device> Session<D> {
             outgoing: None,
             taken: None,
             after: None,
-            sent: 0,
             heard_at: 0,
             stalled: None,
         }
@@ -165,10 +164,10 @@ impl<D: Device> Session<D> {
             advanced = device.inbox(index, 0..waiting, |frames| self.intake(frames, now));
             waiting -= self.release_frame(waiting);
         }
+        let (finished, next) = self.output(&view, now);
         if self.has_pending() {
             wait = wait.min(self.expire(now));
         }
-        let (finished, next) = self.output(&view, now);
         if self.long_id.is_some() {
             waiting -= self.release_frame(waiting);
         }
@@ -183,29 +182,22 @@ impl<D: Device> Session<D> {
     /// ended, and the milliseconds until it should be called again.
     #[inline(always)]
     fn output(&mut self, view: &View, now: u32) -> (bool, u32) {
-        let before = self.sent;
         let finished = self.transmit(view.credits.wrapping_add(view.confirmed), view.confirmed);
-        let is_draining = self.after.is_some() || self.closing.is_some();
-        let is_held = self.outgoing.is_some() || is_draining;
-        if before == self.sent && !is_held {
-            self.stalled = None;
-            return (finished, FOREVER);
+        if self.outgoing.is_some() || self.after.is_some() || self.closing.is_some() {
+            return (finished, self.watch_stall(view, now));
         }
-        let sent = self.sent;
-        let confirmed = self.mailbox.lock_if(self.link, |shared| {
-            shared.sent = sent;
-            Some(shared.confirmed)
-        });
-        let Some(confirmed) = confirmed.filter(|_| is_held) else {
-            self.stalled = None;
-            return (finished, FOREVER);
-        };
-        (finished, self.watch_stall(view, confirmed, now))
+        self.stalled = None;
+        (finished, FOREVER)
     }
 
     #[inline(never)]
-    fn watch_stall(&mut self, view: &View, confirmed: u32, now: u32) -> u32 {
-        if confirmed != view.confirmed {
+    fn watch_stall(&mut self, view: &View, now: u32) -> u32 {
+        let confirmed = view.confirmed;
+        let is_still = self.mailbox.lock_if(self.link, |shared| {
+            shared.awaited = shared.confirmed == confirmed;
+            Some(shared.awaited)
+        });
+        if is_still != Some(true) {
             return 0;
         }
         let since = match self.stalled {
@@ -218,7 +210,7 @@ impl<D: Device> Session<D> {
             self.drop_link(self.closing.unwrap_or(DropReason::Stalled));
             return 0;
         };
-        let has_credit = self.sent.wrapping_sub(confirmed) < view.credits;
+        let has_credit = self.sent().wrapping_sub(confirmed) < view.credits;
         if self.outgoing.is_some() && has_credit {
             left.min(RETRY_MS)
         } else {
@@ -262,7 +254,8 @@ impl<D: Device> Session<D> {
         self.events.clear();
         (self.answer, self.closing, self.stalled) = (None, None, None);
         (self.round, self.long_id) = (Round::default(), Span::NONE);
-        (self.spent, self.batch_at, self.inspected, self.sent) = (0, 0, 0, 0);
+        (self.spent, self.batch_at, self.inspected) = (0, 0, 0);
+        self.mailbox.sent.store(0, Relaxed);
         let stale = self.mailbox.lock(|shared| {
             shared.served = link;
             Some(shared.inbox.stale)

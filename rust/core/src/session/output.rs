@@ -4,6 +4,8 @@
 //! progress, answers of pending calls, the latest request's answer. So nothing starves, and what a
 //! tool reported before it answered arrives before its answer.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use super::Session;
 use super::pending::take_lowest;
 use crate::device::{Device, DropReason};
@@ -52,7 +54,12 @@ pub struct Outgoing<D: Device> {
 }
 
 impl<D: Device> Session<D> {
-    /// Sends until `self.sent` reaches `limit`. Gives whether a message, or the wait after one, ended.
+    /// Fragments handed to the transport.
+    pub(super) fn sent(&self) -> u32 {
+        self.mailbox.sent.load(Relaxed)
+    }
+
+    /// Sends until [`Self::sent`] reaches `limit`. Gives whether a message, or the wait after one, ended.
     #[inline(always)]
     pub(super) fn transmit(&mut self, limit: u32, confirmed: u32) -> bool {
         let mut finished = false;
@@ -60,7 +67,7 @@ impl<D: Device> Session<D> {
             if self.outgoing.is_none() {
                 let is_over = self.closing.is_some() && !self.round.farewell;
                 if self.after.is_some() || is_over {
-                    if self.sent != confirmed {
+                    if self.sent() != confirmed {
                         return finished;
                     }
                     finished = true;
@@ -76,7 +83,7 @@ impl<D: Device> Session<D> {
                     return finished;
                 }
             }
-            if self.sent == limit {
+            if self.sent() == limit {
                 return finished;
             }
             match self.send_fragment() {
@@ -104,15 +111,14 @@ impl<D: Device> Session<D> {
             farewell,
         } = self.round;
         if self.events.is_empty() && progress | answers == 0 && !(answer | farewell) {
-            self.events.clear();
-            self.mailbox.lock_if(self.link, |shared| {
-                if !shared.events.is_empty() {
+            self.round.answer = self.answer.is_some();
+            self.mailbox.collect(self.link, |shared| {
+                if cfg!(feature = "events") {
+                    self.events.clear();
                     core::mem::swap(&mut shared.events, &mut self.events);
                 }
                 self.round.progress = core::mem::take(&mut shared.progressed);
                 self.round.answers = core::mem::take(&mut shared.answered);
-                self.round.answer = self.answer.is_some();
-                Some(())
             });
         }
         let mut body = Body::Fixed("");
@@ -193,7 +199,9 @@ impl<D: Device> Session<D> {
             Some(len)
         })?;
         let next = next?;
-        self.sent = self.sent.wrapping_add(1);
+        self.mailbox
+            .sent
+            .store(self.sent().wrapping_add(1), Relaxed);
         if let Some(outgoing) = &mut self.outgoing {
             outgoing.position = next;
         }

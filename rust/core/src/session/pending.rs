@@ -167,6 +167,8 @@ impl<D: Device> Session<D> {
                     (ticket.state == State::Open).then(|| {
                         ticket.state = State::Abandoned;
                         shared.answered |= 1 << slot;
+                        self.mailbox.post();
+                        wait = 0;
                     })
                 });
             }

@@ -156,19 +156,19 @@ impl<'a> Simulation<'a> {
         match (self.random.u32(..1000), request) {
             (0..60, _) if self.peers[index].unwritten.len() < 2000 => self.compose(index),
             (60..360, _) => self.write(index),
-            (360..680, _) => drop(self.read(index)),
+            (360..680, _) => _ = self.read(index),
             (680..700, Some(request)) => self.finish_work(request),
             (700..730, Some(request)) => {
-                drop(agentgatt_progress(request, self.random.u32(..100), 100))
+                _ = agentgatt_progress(request, self.random.u32(..100), 100)
             }
-            (730..740, _) => drop(self.device.notify(AGENTGATT_LEVEL_INFO, "event")),
-            (740..750, _) => drop(self.device.work()),
+            (730..740, _) => _ = self.device.notify(AGENTGATT_LEVEL_INFO, "event"),
+            (740..750, _) => _ = self.device.work(),
             (750..760, _) => self.peers[index]
                 .host
                 .set_out_of_buffers(self.random.u8(..4) == 0),
             (760..775, _) => self.device.advance(self.random.u32(..600)),
             (775, _) => self.peers[index] = self.connect(index),
-            _ => drop(self.device.step()),
+            _ => _ = self.device.step(),
         }
         self.observe();
     }
