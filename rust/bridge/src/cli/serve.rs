@@ -56,10 +56,7 @@ impl Serve {
         let serve = async {
             match listener {
                 Some(listener) => match listener.serve(hub.clone()).await {},
-                None => {
-                    let (input, output) = rmcp::transport::io::stdio_pipes();
-                    stdio::serve(hub.clone(), input, output).await
-                }
+                None => stdio::serve_parent(hub.clone()).await,
             }
         };
         let outcome = interrupted.run_until_cancelled(serve).await;

@@ -22,6 +22,8 @@ pub struct Source {
     pub catalog: Option<Arc<Catalog>>,
     /// Only when there are several devices.
     pub prefix: Option<String>,
+    /// The prefixes that it has with and without a device of the same name beside it.
+    possible_prefixes: [String; 2],
 }
 
 /// A tool or a prompt.
@@ -30,8 +32,6 @@ pub struct Listing<T> {
     pub entry: Entry<T>,
     /// Its name on the device, cleaned.
     pub own: String,
-    /// The public name that it would have but for a clash.
-    wanted: String,
     pub public: String,
     pub held_back: Option<HeldBack>,
 }
@@ -63,6 +63,18 @@ impl Source {
         }
     }
 
+    fn claim(&self, own: &str, prefix: Option<&str>) -> Claim {
+        let address = self.address.to_string();
+        Claim::of_entry(own, prefix.map(|prefix| (prefix, address.as_str())))
+    }
+
+    /// Every public name that a clash, or the end of one, could give the entry `own`.
+    fn possible_names(&self, own: &str) -> Vec<String> {
+        let prefixes = self.possible_prefixes.iter();
+        let claims = prefixes.map(|prefix| self.claim(own, self.prefix.as_ref().and(Some(prefix))));
+        claims.flat_map(|claim| claim.outcomes()).collect()
+    }
+
     fn resources(&self) -> &[Entry<Resource>] {
         self.catalog
             .as_ref()
@@ -80,12 +92,14 @@ impl Directory {
         for tool in &mut tools.listings {
             let plain = portable(&tool.own);
             let names = [tool.own.as_str(), &plain, &tool.public];
-            tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &tool.wanted);
+            let possible = sources[tool.device].possible_names(&tool.own);
+            tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &possible);
             all_names.extend(names.map(Into::into));
         }
         let mut offered_tools = tools.offer(|tool, name| tool.name = name.into());
         let own = own_tools::definitions(&tools).into_iter();
-        offered_tools.extend(own.filter(|t| policy.judge(Effect::Reads, &[], &t.name).is_none()));
+        offered_tools
+            .extend(own.filter(|t| policy.judge(Effect::Reads, &[&t.name], &[]).is_none()));
 
         let offered_resources = (sources.iter())
             .flat_map(|source| source.resources().iter().map(move |entry| (source, entry)))
@@ -129,24 +143,28 @@ impl Directory {
 }
 
 fn sources(devices: Vec<(Address, Option<Arc<Catalog>>)>) -> Vec<Source> {
-    let name = |(address, catalog): &(Address, Option<Arc<Catalog>>)| {
+    let claim = |(address, catalog): &(Address, Option<Arc<Catalog>>)| {
         let stated = catalog.as_ref().and_then(|catalog| catalog.name.clone());
         let name = match (address, stated) {
             (Address::Bluetooth(Peer::Name(typed)), _) => typed.clone(),
             (_, Some(stated)) => stated,
             (_, None) => address.to_string(),
         };
-        (name, address.to_string())
+        Claim::of_device(&name, &address.to_string())
     };
-    let prefixes = names::assign_prefixes(&devices.iter().map(name).collect::<Vec<_>>());
+    let claims: Vec<_> = devices.iter().map(claim).collect();
     let several = devices.len() > 1;
-    (devices.into_iter().zip(prefixes))
-        .map(|((address, catalog), prefix)| Source {
-            address,
-            catalog,
-            prefix: several.then_some(prefix),
-        })
-        .collect()
+    (devices
+        .into_iter()
+        .zip(names::assign(&claims, &[]))
+        .zip(&claims))
+    .map(|(((address, catalog), prefix), claim)| Source {
+        address,
+        catalog,
+        prefix: several.then_some(prefix),
+        possible_prefixes: claim.outcomes(),
+    })
+    .collect()
 }
 
 impl<T: Clone> Section<T> {
@@ -160,33 +178,18 @@ impl<T: Clone> Section<T> {
         for (device, source) in sources.iter().enumerate() {
             for entry in source.catalog.as_deref().into_iter().flat_map(entries) {
                 let own = clean(&entry.key, usize::MAX);
-                let wanted = match &source.prefix {
-                    Some(prefix) => format!("{prefix}_{}", portable(&own)),
-                    None => portable(&own),
-                };
-                claims.push(Claim {
-                    wanted: wanted.clone(),
-                    identity: match source.prefix {
-                        Some(_) => format!("{} {own}", source.address),
-                        None => own.clone(),
-                    },
-                    exact: portable(&own) == own,
-                });
+                claims.push(source.claim(&own, source.prefix.as_deref()));
                 listings.push(Listing {
                     device,
                     entry: entry.clone(),
                     own,
-                    wanted,
                     public: String::new(),
                     held_back: None,
                 });
             }
         }
         let mut by_public = HashMap::new();
-        for (index, public) in names::assign_names(&claims, reserved)
-            .into_iter()
-            .enumerate()
-        {
+        for (index, public) in names::assign(&claims, reserved).into_iter().enumerate() {
             listings[index].public = public.clone();
             by_public.insert(public, index);
         }

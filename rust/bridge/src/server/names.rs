@@ -17,15 +17,56 @@ pub fn portable(name: &str) -> String {
 /// One thing's claim to a name.
 pub(super) struct Claim {
     /// Portable, but perhaps too long or not unique.
-    pub wanted: String,
+    wanted: String,
     /// What tells it from every other claim, on every run.
-    pub identity: String,
-    /// Whether `wanted` is the thing's own name unchanged, which wins a clash.
-    pub exact: bool,
+    identity: String,
+    /// Whether the thing's own name is unchanged in `wanted`, which wins a clash.
+    exact: bool,
+    max: usize,
+}
+
+impl Claim {
+    /// For what goes in front of the names of the device `name`, at `address`.
+    pub fn of_device(name: &str, address: &str) -> Self {
+        Self {
+            wanted: portable(name),
+            identity: address.into(),
+            exact: false,
+            max: MAX_PREFIX,
+        }
+    }
+
+    /// For a tool or prompt. `device` is its device's prefix and address, when there are several.
+    pub fn of_entry(own: &str, device: Option<(&str, &str)>) -> Self {
+        let (wanted, identity) = match device {
+            Some((prefix, address)) => (
+                format!("{prefix}_{}", portable(own)),
+                format!("{address} {own}"),
+            ),
+            None => (portable(own), own.into()),
+        };
+        Self {
+            wanted,
+            identity,
+            exact: portable(own) == own,
+            max: MAX_NAME,
+        }
+    }
+
+    fn suffixed(&self, step: u32) -> String {
+        let stem = &self.wanted[..self.wanted.len().min(self.max - 7)];
+        let hash = crc32fast::hash(self.identity.as_bytes()).wrapping_add(step);
+        format!("{stem}_{:06x}", hash & 0xff_ffff)
+    }
+
+    /// Its name without a clash, and with one.
+    pub fn outcomes(&self) -> [String; 2] {
+        [self.wanted.clone(), self.suffixed(0)]
+    }
 }
 
 /// A distinct name for each claim, whatever their order. None is in `reserved`.
-fn assign(claims: &[Claim], reserved: &[&str], max: usize) -> Vec<String> {
+pub(super) fn assign(claims: &[Claim], reserved: &[&str]) -> Vec<String> {
     let mut rivals = HashMap::<&str, (usize, usize)>::new();
     for claim in claims {
         let (all, exact) = rivals.entry(&claim.wanted).or_default();
@@ -34,7 +75,7 @@ fn assign(claims: &[Claim], reserved: &[&str], max: usize) -> Vec<String> {
     }
     let wins = |claim: &Claim| {
         let (all, exact) = rivals[claim.wanted.as_str()];
-        (1..=max).contains(&claim.wanted.len())
+        (1..=claim.max).contains(&claim.wanted.len())
             && !reserved.contains(&claim.wanted.as_str())
             && (all == 1 || (claim.exact && exact == 1))
     };
@@ -44,35 +85,12 @@ fn assign(claims: &[Claim], reserved: &[&str], max: usize) -> Vec<String> {
     let mut taken: HashSet<_> = winners.iter().map(|index| names[*index].clone()).collect();
     losers.sort_by_key(|index| &claims[*index].identity);
     for index in losers {
-        let Claim {
-            wanted, identity, ..
-        } = &claims[index];
-        let stem = &wanted[..wanted.len().min(max - 7)];
-        let hash = crc32fast::hash(identity.as_bytes());
         names[index] = (0..)
-            .map(|step| format!("{stem}_{:06x}", hash.wrapping_add(step) & 0xff_ffff))
+            .map(|step| claims[index].suffixed(step))
             .find(|name| taken.insert(name.clone()))
             .expect("there are more suffixes than claims");
     }
     names
-}
-
-pub(super) fn assign_names(claims: &[Claim], reserved: &[&str]) -> Vec<String> {
-    assign(claims, reserved, MAX_NAME)
-}
-
-/// What goes in front of each device's names, given its name and its address.
-pub(super) fn assign_prefixes(devices: &[(String, String)]) -> Vec<String> {
-    let claim = |(name, address): &(String, String)| Claim {
-        wanted: portable(name),
-        identity: address.clone(),
-        exact: false,
-    };
-    assign(
-        &devices.iter().map(claim).collect::<Vec<_>>(),
-        &[],
-        MAX_PREFIX,
-    )
 }
 
 /// The URI under which clients see `uri`, of the device with `prefix`.
@@ -99,12 +117,8 @@ mod tests {
     use super::*;
 
     fn names(own: &[&str]) -> Vec<String> {
-        let claim = |own: &&str| Claim {
-            wanted: portable(own),
-            identity: own.to_string(),
-            exact: portable(own) == *own,
-        };
-        assign_names(&own.iter().map(claim).collect::<Vec<_>>(), &["ours"])
+        let claims: Vec<_> = own.iter().map(|own| Claim::of_entry(own, None)).collect();
+        assign(&claims, &["ours"])
     }
 
     #[test]

@@ -31,11 +31,20 @@ impl Policy {
         }
     }
 
-    /// `names` are the tool's names. `former` ones, which it would have but for a clash, can deny
-    /// it and not allow it: a newcomer that takes a name must not lift a ban.
-    pub(super) fn judge(&self, effect: Effect, names: &[&str], former: &str) -> Option<HeldBack> {
+    /// `names` are the tool's names. Those that are only `possible` can deny it and not allow it:
+    /// a device that comes or goes, and so renames the tool, must not lift a ban.
+    pub(super) fn judge(
+        &self,
+        effect: Effect,
+        names: &[&str],
+        possible: &[String],
+    ) -> Option<HeldBack> {
         let names_it = |pattern: &WildMatch| names.iter().any(|name| pattern.matches(name));
-        if let Some(pattern) = self.deny.iter().find(|p| names_it(p) || p.matches(former)) {
+        if let Some(pattern) = self
+            .deny
+            .iter()
+            .find(|p| names_it(p) || possible.iter().any(|name| p.matches(name)))
+        {
             Some(HeldBack::Denied(pattern.to_string()))
         } else if self.read_only && effect != Effect::Reads {
             Some(HeldBack::NotReadOnly)

@@ -2,6 +2,10 @@
 
 use std::{collections::HashSet, io, sync::Arc, time::Duration};
 
+use futures::{
+    FutureExt, TryFutureExt,
+    future::{BoxFuture, Fuse, pending},
+};
 use rmcp::{
     RoleServer, ServiceExt,
     model::{
@@ -12,7 +16,7 @@ use rmcp::{
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    time::{Instant, sleep_until},
+    time::{Instant, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -23,11 +27,48 @@ pub const MAX_MESSAGE: usize = 512 << 10;
 /// With the 5 s that rmcp adds, how long requests may still run after the end of input.
 const LINGER: Duration = Duration::from_secs(25);
 
+/// Serves the client that started this process.
+pub async fn serve_parent(hub: Arc<Hub>) -> io::Result<()> {
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    let closed = stdout_closed().or_else(|_| pending::<io::Result<()>>());
+    run(hub, input, output, closed.map(drop).boxed()).await
+}
+
 /// Serves one client until its input ends and its requests are answered, or its output breaks.
 pub async fn serve(
     hub: Arc<Hub>,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
+) -> io::Result<()> {
+    run(hub, input, output, Box::pin(pending())).await
+}
+
+/// Tells a client that has died from one that only has no more to ask, without writing to it.
+#[cfg(unix)]
+async fn stdout_closed() -> io::Result<()> {
+    use std::os::fd::AsFd;
+
+    use tokio::{io::Interest, net::unix::pipe::Sender};
+
+    // Only its readiness is used, so it may be a socket, and it stays blocking.
+    let stdout = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    while !stdout.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that it is writable, to wait for the next change.
+        let _ = stdout.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+async fn stdout_closed() -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+async fn run(
+    hub: Arc<Hub>,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+    output_closed: BoxFuture<'static, ()>,
 ) -> io::Result<()> {
     let client = Client::new(hub);
     let gone = CancellationToken::new();
@@ -37,6 +78,7 @@ pub async fn serve(
         ended: None,
         leaving: client.leaving.clone(),
         gone: gone.clone(),
+        output_closed: output_closed.fuse(),
     };
     match client.serve_with_ct(transport, gone).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
@@ -56,6 +98,7 @@ struct Lingering<T> {
     leaving: CancellationToken,
     /// Nobody is reading: the client's calls must stop now.
     gone: CancellationToken,
+    output_closed: Fuse<BoxFuture<'static, ()>>,
 }
 
 impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
@@ -98,8 +141,12 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
         }
         let ended = *self.ended.get_or_insert_with(Instant::now);
         self.leaving.cancel();
-        if !self.unanswered.is_empty() {
-            sleep_until(ended + LINGER).await;
+        if !self.unanswered.is_empty()
+            && timeout_at(ended + LINGER, &mut self.output_closed)
+                .await
+                .is_ok()
+        {
+            self.gone.cancel();
         }
         None
     }

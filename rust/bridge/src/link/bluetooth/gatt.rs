@@ -53,6 +53,7 @@ impl Service {
         let gone = gone.map(drop).boxed().shared();
         let this = Self { peripheral, gone };
         let peripheral = &this.peripheral;
+        // BlueZ shares a connection that it already has, and some versions refuse to make it again.
         if !found.connected || !cfg!(target_os = "linux") {
             this.step("connect", CONNECT, peripheral.connect()).await?;
         }

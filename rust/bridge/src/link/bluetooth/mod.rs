@@ -8,7 +8,10 @@ mod radio;
 
 use std::time::Duration;
 
-use btleplug::{api::Peripheral as _, platform::Peripheral};
+use btleplug::{
+    api::Peripheral as _,
+    platform::{Adapter, Peripheral},
+};
 use futures::future::BoxFuture;
 
 use self::gatt::Service;
@@ -38,6 +41,7 @@ pub type AskPasskey = Box<dyn Fn() -> BoxFuture<'static, Option<u32>> + Send + S
 pub struct Bluetooth {
     peer: Peer,
     trust: Trust,
+    adapters: Vec<Adapter>,
     hold: Option<(String, Hold)>,
     connected: Option<Peripheral>,
 }
@@ -62,6 +66,7 @@ impl Bluetooth {
         Self {
             peer,
             trust,
+            adapters: Vec::new(),
             hold: None,
             connected: None,
         }
@@ -147,8 +152,7 @@ fn run_pair(found: &Sighting) -> String {
 impl Connector for Bluetooth {
     fn connect(&mut self) -> BoxFuture<'_, Result<Link, Unreachable>> {
         Box::pin(async {
-            // Opened afresh each time, since the adapter and its daemon come and go too.
-            let radio = Radio::open().await?;
+            let radio = Radio::reopen(&mut self.adapters).await?;
             let found = self.find(&radio).await?;
             self.check_bond(&found)?;
             self.open(&radio, &found).await

@@ -54,10 +54,16 @@ pub struct Radio {
 impl Radio {
     /// The first adapter that is switched on.
     pub async fn open() -> Result<Self, Unreachable> {
-        let adapters = async { Manager::new().await?.adapters().await };
-        let adapters = step("use Bluetooth", STEP, adapters)
-            .await
-            .map_err(advise)?;
+        Self::reopen(&mut Vec::new()).await
+    }
+
+    /// Asks for the adapters afresh, since they and their daemon come and go too. But on macOS
+    /// btleplug starts a thread that never ends each time, so there `adapters` are used again.
+    pub(super) async fn reopen(adapters: &mut Vec<Adapter>) -> Result<Self, Unreachable> {
+        if adapters.is_empty() || !cfg!(target_vendor = "apple") {
+            let all = async { Manager::new().await?.adapters().await };
+            *adapters = step("use Bluetooth", STEP, all).await.map_err(advise)?;
+        }
         if adapters.is_empty() {
             return Err(Unreachable::new("there is no Bluetooth adapter")
                 .next("plug one in, or try the device `sim`"));
@@ -68,8 +74,10 @@ impl Radio {
             {
                 let name = step("ask the adapter", STEP, adapter.adapter_info()).await?;
                 let bonds = Bonds::open(&name).await?;
+                // What an earlier scan heard may have gone.
+                step("reset the adapter", STEP, adapter.clear_peripherals()).await?;
                 return Ok(Self {
-                    adapter,
+                    adapter: adapter.clone(),
                     bonds,
                     name,
                 });
@@ -136,7 +144,8 @@ impl Radio {
             };
             let connected = peripheral.is_connected().await.unwrap_or(false);
             // BlueZ lists paired devices that are away too, with no signal strength.
-            if properties.rssi.is_none() && !connected {
+            // macOS gives none for a device that advertises only its name.
+            if cfg!(target_os = "linux") && properties.rssi.is_none() && !connected {
                 continue;
             }
             let address = match cfg!(target_vendor = "apple") {
