@@ -1,0 +1,11 @@
+//! The bridge against devices that the tests play by hand, and the command against the simulator.
+
+mod agent;
+mod calls;
+mod catalogs;
+mod command;
+mod http;
+mod mcp;
+mod policy;
+mod puppet;
+mod wire;
