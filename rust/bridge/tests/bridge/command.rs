@@ -81,6 +81,15 @@ async fn a_move_shows_progress_and_then_its_result() {
 }
 
 #[tokio::test]
+async fn the_manual_s_examples_print_what_it_says() {
+    for example in include_str!("examples.txt").split("$ agentgatt ").skip(1) {
+        let (line, expected) = example.split_once('\n').unwrap();
+        let (_, output, error) = start(line).finish().await;
+        assert_eq!(output + &error, expected, "{line}");
+    }
+}
+
+#[tokio::test]
 async fn each_failure_has_its_exit_status_and_names_its_cause() {
     let cases = [
         ("call sim led.set level=101", 1, "0 to 100"),
