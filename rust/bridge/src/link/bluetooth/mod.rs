@@ -152,10 +152,19 @@ fn run_pair(found: &Sighting) -> String {
 impl Connector for Bluetooth {
     fn connect(&mut self) -> BoxFuture<'_, Result<Link, Unreachable>> {
         Box::pin(async {
-            let radio = Radio::reopen(&mut self.adapters).await?;
-            let found = self.find(&radio).await?;
-            self.check_bond(&found)?;
-            self.open(&radio, &found).await
+            let link = async {
+                let radio = Radio::reopen(&mut self.adapters).await?;
+                let found = self.find(&radio).await?;
+                self.check_bond(&found)?;
+                self.open(&radio, &found).await
+            };
+            let link = link.await;
+            if link.is_err() {
+                // The cure may be `agentgatt pair`, which needs the device for itself.
+                self.disconnect().await;
+                self.hold = None;
+            }
+            link
         })
     }
 
