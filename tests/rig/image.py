@@ -14,7 +14,13 @@ from rig.process import TESTS
 
 UNPACKED = TESTS.parent / "target" / "guest"
 FILES = Path(__file__).with_name("guest_files")
-PROGRAMS = ["bin/busybox", "usr/bin/bluetoothctl", "usr/bin/btattach", "usr/sbin/bluetoothd"]
+PROGRAMS = [
+    "bin/busybox",
+    "usr/bin/bluetoothctl",
+    "usr/bin/btattach",
+    "usr/bin/btmgmt",
+    "usr/sbin/bluetoothd",
+]
 
 
 def unpack():
