@@ -6,14 +6,17 @@ mod cli;
 use std::{io, process::ExitCode};
 
 use clap::Parser;
-use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    prelude::*,
+};
 
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
     let (ours, libraries) = match arguments.options.verbose {
-        false => (Level::INFO, Level::ERROR),
-        true => (Level::DEBUG, Level::INFO),
+        // rmcp logs errors for what is routine, such as an HTTP client that cancels.
+        false => (LevelFilter::INFO, LevelFilter::OFF),
+        true => (LevelFilter::DEBUG, LevelFilter::INFO),
     };
     // Standard output is for results, or for MCP, and nothing else.
     let log = tracing_subscriber::fmt::layer().with_writer(io::stderr);
