@@ -24,7 +24,7 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
         Step::Clippy => {
             setup::debian(sh, test::HOST_PACKAGES)?;
             let clippy = cmd!(sh, "cargo clippy --locked --workspace --all-targets");
-            clippy.args(["--", "-Dwarnings"]).run()?;
+            clippy.args(["--keep-going", "--", "-Dwarnings"]).run()?;
         }
         Step::Features => features(sh)?,
         Step::ClangFormat => {
