@@ -172,7 +172,7 @@ static __maybe_unused void security_changed(struct bt_conn *conn, bt_security_t 
 		agentgatt_bt_drop(conn);
 	}
 	if (err == BT_SECURITY_ERR_SUCCESS) {
-		LOG_WRN("A central paired without a passkey, and cannot call tools");
+		LOG_WRN("Security level %d is too low for tools: pair with a passkey", level);
 	}
 }
 
