@@ -21,6 +21,7 @@ keep(base call_request cancelled link_close meta notify on_overrun progress resp
   respond_cancelled)
 
 add_executable(full main.c port.c tools.c ${full_library})
+target_compile_definitions(full PRIVATE EVERY_FEATURE)
 file(STRINGS ../include/agentgatt/abi.h functions REGEX "^[a-z].*[ *]agentgatt_[a-z0-9_]+\\(")
 string(REGEX MATCHALL "agentgatt_[a-z0-9_]+\\(" functions "${functions}")
 list(TRANSFORM functions REPLACE "agentgatt_(.*)\\(" "\\1")

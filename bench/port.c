@@ -15,11 +15,21 @@
 #define REPLY_SIZE  AGENTGATT_DEFAULT_REPLY_SIZE
 #endif
 
+#ifdef EVERY_FEATURE
+#define EXTRA_MEMORY                                                                               \
+	AGENTGATT_EXTRA_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, AGENTGATT_DEFAULT_PENDING,            \
+				    AGENTGATT_DEFAULT_SUBSCRIPTIONS)
+#else
+#define EXTRA_MEMORY 0
+#endif
+
 #define CREDITS 4
 
-static _Alignas(void *) uint8_t memory[AGENTGATT_MEMORY_SIZE(
-	AGENTGATT_DEFAULT_LINKS, WINDOW, REPLY_SIZE, AGENTGATT_DEFAULT_PENDING,
-	AGENTGATT_DEFAULT_PENDING_REPLY_SIZE, AGENTGATT_DEFAULT_EVENT_SIZE)];
+static _Alignas(void *) uint8_t memory[AGENTGATT_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, WINDOW,
+							     REPLY_SIZE, AGENTGATT_DEFAULT_PENDING,
+							     AGENTGATT_DEFAULT_PENDING_REPLY_SIZE,
+							     AGENTGATT_DEFAULT_EVENT_SIZE) +
+				       EXTRA_MEMORY];
 static agentgatt_link host;
 static size_t fragment_size;
 static volatile bool woken;
@@ -86,6 +96,7 @@ static const agentgatt_config config = {
 	.limits.grace_ms = AGENTGATT_DEFAULT_GRACE_MS,
 	.limits.frame_timeout_ms = AGENTGATT_DEFAULT_FRAME_TIMEOUT_MS,
 	.limits.stall_timeout_ms = AGENTGATT_DEFAULT_STALL_TIMEOUT_MS,
+	.limits.subscriptions = AGENTGATT_DEFAULT_SUBSCRIPTIONS,
 	.errnos = AGENTGATT_ERRNOS,
 	.send = send,
 	.drop = drop,

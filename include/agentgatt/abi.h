@@ -10,6 +10,51 @@
 #include <stdint.h>
 
 /**
+ * Shows `text` to the user, with a form whose schema is `json`. NULL asks only for a yes or no.
+ */
+#define AGENTGATT_ELICIT 0
+
+/**
+ * Gives `text` to the client's model. `json` is NULL, or the other parameters with `maxTokens`.
+ */
+#define AGENTGATT_SAMPLE 1
+
+/**
+ * Asks for the client's roots.
+ */
+#define AGENTGATT_ROOTS 2
+
+/**
+ * A block of text.
+ */
+#define AGENTGATT_TEXT 0
+
+/**
+ * An image. It needs `mime_type`.
+ */
+#define AGENTGATT_IMAGE 1
+
+/**
+ * A sound. It needs `mime_type`.
+ */
+#define AGENTGATT_AUDIO 2
+
+/**
+ * An embedded resource of text. It needs `uri`.
+ */
+#define AGENTGATT_RESOURCE 3
+
+/**
+ * An embedded resource of bytes. It needs `uri`.
+ */
+#define AGENTGATT_BLOB 4
+
+/**
+ * A link to the resource at `uri`. Its text is the resource's name.
+ */
+#define AGENTGATT_LINK 5
+
+/**
  * Half a frame was followed by silence.
  */
 #define AGENTGATT_DROP_HALF_FRAME 1
@@ -43,6 +88,11 @@
  * The kind of a prompt's definition.
  */
 #define AGENTGATT_KIND_PROMPT 2
+
+/**
+ * The kind of a resource template's definition.
+ */
+#define AGENTGATT_KIND_TEMPLATE 3
 
 /**
  * The tool changes nothing.
@@ -101,12 +151,27 @@
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
  */
-#define AGENTGATT_LINK_WORDS 75
+#define AGENTGATT_LINK_WORDS 76
 
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
  */
 #define AGENTGATT_SLOT_WORDS 31
+
+/**
+ * For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.
+ */
+#define AGENTGATT_EXTRA_LINK_WORDS 10
+
+/**
+ * For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a pending slot, in pointers.
+ */
+#define AGENTGATT_EXTRA_SLOT_WORDS 5
+
+/**
+ * For `AGENTGATT_EXTRA_MEMORY_SIZE`: the state of a subscription, in bytes.
+ */
+#define AGENTGATT_SUBSCRIPTION_SIZE 80
 
 /**
  * For `AGENTGATT_MEMORY_SIZE`: what a reply or event buffer holds beside its text.
@@ -167,6 +232,11 @@ typedef struct agentgatt_output agentgatt_output;
  * What a handler returns: 0, `AGENTGATT_TOOL_PENDING`, or a negative `errno` value.
  */
 typedef int32_t agentgatt_status;
+
+/**
+ * A pending call. It is never 0, and once the call has ended it matches no other.
+ */
+typedef uint32_t agentgatt_request;
 
 /**
  * Called with the `context` that was given beside it.
@@ -306,11 +376,6 @@ typedef struct agentgatt_schema {
 } agentgatt_schema;
 
 /**
- * A pending call. It is never 0, and once the call has ended it matches no other.
- */
-typedef uint32_t agentgatt_request;
-
-/**
  * One connection. It is never 0, and once the connection has closed it matches no other.
  */
 typedef uint32_t agentgatt_link;
@@ -319,7 +384,7 @@ typedef uint32_t agentgatt_link;
  * The RAM that a definition brings for the library's index.
  */
 typedef struct agentgatt_cell {
-    uint16_t opaque[4];
+    uint16_t opaque[5];
 } agentgatt_cell;
 
 /**
@@ -366,6 +431,10 @@ typedef struct agentgatt_def {
      */
     bool blocking;
     /**
+     * It starts out withdrawn, until `agentgatt_offer`.
+     */
+    bool hidden;
+    /**
      * The time limit of a pending or blocking call, if not the device's.
      */
     uint32_t timeout_ms;
@@ -373,6 +442,14 @@ typedef struct agentgatt_def {
      * Asks a pending or blocking call to stop. `reason` is an `AGENTGATT_CANCEL_` value.
      */
     void (*cancel)(agentgatt_request request, uint32_t reason);
+    /**
+     * Goes on with a call once the client has answered `agentgatt_ask`. It is like a handler.
+     */
+    agentgatt_status (*resume)(struct agentgatt_call *call);
+    /**
+     * Offers values for an argument of a prompt or a template, by `agentgatt_suggest`.
+     */
+    void (*complete)(struct agentgatt_call *call, const char *argument, const char *typed);
     /**
      * The structured result that a tool gives.
      */
@@ -386,6 +463,40 @@ typedef struct agentgatt_def {
      */
     const char *group;
 } agentgatt_def;
+
+/**
+ * One block of an answer. In a resource's own answer, `uri` and `mime_type` may be left out.
+ */
+typedef struct agentgatt_block {
+    /**
+     * `AGENTGATT_TEXT`, `_IMAGE`, `_AUDIO`, `_RESOURCE`, `_BLOB` or `_LINK`.
+     */
+    uint8_t type;
+    /**
+     * In a prompt: the message is the assistant's, not the user's.
+     */
+    bool assistant;
+    /**
+     * The content is not copied, and stays unchanged until `release`.
+     */
+    bool lent;
+    const char *uri;
+    const char *mime_type;
+    /**
+     * The content as a string, or NULL if it is `data`.
+     */
+    const char *text;
+    /**
+     * The content as bytes. Binary ones become base64 as they are sent.
+     */
+    const void *data;
+    size_t size;
+    /**
+     * May be NULL. It runs exactly once, when the content is no longer needed.
+     */
+    agentgatt_hook release;
+    void *context;
+} agentgatt_block;
 
 /**
  * Sizes are in bytes. `AGENTGATT_DEFAULT_LIMITS` is an initializer.
@@ -435,6 +546,10 @@ typedef struct agentgatt_limits {
      * How long output may stand still before the link is dropped.
      */
     uint32_t stall_timeout_ms;
+    /**
+     * Resources and `subscriptions/listen` requests that a link may follow, together: 0 to 31.
+     */
+    uint32_t subscriptions;
 } agentgatt_limits;
 
 /**
@@ -446,6 +561,7 @@ typedef struct agentgatt_errnos {
     uint16_t msgsize;
     uint16_t nobufs;
     uint16_t stale;
+    uint16_t notsup;
 } agentgatt_errnos;
 
 /**
@@ -590,7 +706,7 @@ extern "C" {
 int32_t agentgatt_decode(struct agentgatt_call *call, void *args, size_t size);
 
 /**
- * For a tool with an `AGENTGATT_SCHEMA`: reads the integer at a path such as `"pose/joints/2"`.
+ * For an `AGENTGATT_SCHEMA` or an answer: reads the integer at a path such as `"pose/joints/2"`.
  * Returns 0, `-ENOENT` if it is absent or null, or `-EINVAL` if it is repeated or no integer.
  */
 int32_t agentgatt_arg_int(const struct agentgatt_call *call, const char *path, int32_t *value);
@@ -618,6 +734,38 @@ int32_t agentgatt_arg_string(const struct agentgatt_call *call,
                              const char *path,
                              char *buffer,
                              size_t size);
+
+/**
+ * Asks the client a question, in place of an answer; call it again to ask several. `key` names it
+ * for `agentgatt_answer`. `text` is copied, and `json` must be a constant.
+ *
+ * Returns `AGENTGATT_TOOL_PENDING`; `-ENOTSUP` if the client cannot answer that, which is then the
+ * call's failure unless it has other questions or gets another answer; `-EMSGSIZE`; or `-EINVAL`.
+ */
+agentgatt_status agentgatt_ask(struct agentgatt_call *call,
+                               uint32_t question,
+                               const char *key,
+                               const char *text,
+                               const char *json);
+
+/**
+ * In a `.resume` hook: turns the `agentgatt_arg_` functions to the answer to one question, such as
+ * `"content/name"` of a form.
+ *
+ * Returns 0; `-ENOENT` if it has not been answered, so ask again; or `-EACCES` if the client or
+ * its user refused, which is then the call's failure.
+ */
+agentgatt_status agentgatt_answer(struct agentgatt_call *call, const char *key);
+
+/**
+ * Keeps a pointer or a small integer with a pending call, for its hooks. Returns 0 or `-ESTALE`.
+ */
+int32_t agentgatt_set_context(agentgatt_request request, void *context);
+
+/**
+ * What `agentgatt_set_context` kept, or NULL.
+ */
+void *agentgatt_context(agentgatt_request request);
 
 /**
  * Answers with a copy of `text`. Returns 0, or `-EMSGSIZE` if it does not fit: answer again, or
@@ -671,6 +819,32 @@ agentgatt_link agentgatt_call_link(const struct agentgatt_call *call);
  * What was called.
  */
 const struct agentgatt_def *agentgatt_call_def(const struct agentgatt_call *call);
+
+/**
+ * In a `.complete` hook: offers a copy of `value` if it begins with what was typed. Returns 0, or
+ * `-EMSGSIZE` once there is no room for more, in which case the client is told that there are.
+ */
+int32_t agentgatt_suggest(struct agentgatt_call *call, const char *value);
+
+/**
+ * Tells each link that has subscribed to `uri` to read it again. While a link is slow, its
+ * updates of one URI merge into one.
+ */
+int32_t agentgatt_resource_updated(const char *uri);
+
+/**
+ * Offers or withdraws a definition, such as `AGENTGATT_DEF(handler)`. A withdrawn one is not
+ * listed and cannot be called; its pending calls go on.
+ */
+int32_t agentgatt_offer(const struct agentgatt_def *def, bool offered);
+
+/**
+ * Adds a block to the answer.
+ *
+ * Returns 0; `-EINVAL` if it lacks what its type needs; or `-EMSGSIZE`, after which the client
+ * gets an error unless `agentgatt_text` or `agentgatt_fail` replaces the whole answer.
+ */
+agentgatt_status agentgatt_add(struct agentgatt_call *call, const struct agentgatt_block *block);
 
 /**
  * Sends a copy of an event to every link that wants its level. `topic` may be NULL. It may be

@@ -90,6 +90,14 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
 #define AGENTGATT_RESOURCE_DEFINE(...) Z_AGENTGATT_RESOURCE(__VA_ARGS__, )
 
 /**
+ * `AGENTGATT_TEMPLATE_DEFINE(handler, "uri/{field}", "name", "description", "media/type", tag,
+ * options...)`
+ *
+ * The URI's variables are the fields of `tag`, in order, and are checked like a tool's arguments.
+ */
+#define AGENTGATT_TEMPLATE_DEFINE(...) Z_AGENTGATT_TEMPLATE(__VA_ARGS__, )
+
+/**
  * `AGENTGATT_PROMPT_DEFINE(handler, "name", "description", tag, options...)`
  *
  * The handler is like a tool's, and its text becomes the user's message.
@@ -120,6 +128,7 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
 #define AGENTGATT_DEFAULT_GRACE_MS           2000
 #define AGENTGATT_DEFAULT_FRAME_TIMEOUT_MS   5000
 #define AGENTGATT_DEFAULT_STALL_TIMEOUT_MS   10000
+#define AGENTGATT_DEFAULT_SUBSCRIPTIONS      4
 
 /** An initializer for agentgatt_limits. */
 #define AGENTGATT_DEFAULT_LIMITS \
@@ -127,10 +136,11 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
 	 AGENTGATT_DEFAULT_REPLY_SIZE, AGENTGATT_DEFAULT_PENDING, \
 	 AGENTGATT_DEFAULT_PENDING_REPLY_SIZE, AGENTGATT_DEFAULT_EVENT_SIZE, \
 	 AGENTGATT_DEFAULT_CALL_TIMEOUT_MS, AGENTGATT_DEFAULT_GRACE_MS, \
-	 AGENTGATT_DEFAULT_FRAME_TIMEOUT_MS, AGENTGATT_DEFAULT_STALL_TIMEOUT_MS}
+	 AGENTGATT_DEFAULT_FRAME_TIMEOUT_MS, AGENTGATT_DEFAULT_STALL_TIMEOUT_MS, \
+	 AGENTGATT_DEFAULT_SUBSCRIPTIONS}
 
 /** An initializer for agentgatt_errnos. */
-#define AGENTGATT_ERRNOS {EAGAIN, ECANCELED, EMSGSIZE, ENOBUFS, ESTALE}
+#define AGENTGATT_ERRNOS {EAGAIN, ECANCELED, EMSGSIZE, ENOBUFS, ESTALE, ENOTSUP}
 
 /** The bytes of memory that these limits need. */
 #define AGENTGATT_MEMORY_SIZE(links, window, reply_size, pending, pending_reply_size, event_size) \
@@ -140,11 +150,18 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
 				 (pending_reply_size) + AGENTGATT_BUFFER_HEADER) + \
 		    ((event_size) > 0 ? 2 * ((event_size) + AGENTGATT_BUFFER_HEADER) : 0)))
 
-/** The bytes of memory that AGENTGATT_DEFAULT_LIMITS need. */
+/** The further bytes that a library with asking, subscriptions or dynamic definitions needs. */
+#define AGENTGATT_EXTRA_MEMORY_SIZE(links, pending, subscriptions) \
+	((links) * ((AGENTGATT_EXTRA_LINK_WORDS + (pending) * AGENTGATT_EXTRA_SLOT_WORDS) * \
+		    sizeof(void *) + (subscriptions) * AGENTGATT_SUBSCRIPTION_SIZE))
+
+/** The bytes of memory that AGENTGATT_DEFAULT_LIMITS need, with any features. */
 #define AGENTGATT_DEFAULT_MEMORY_SIZE \
-	AGENTGATT_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, AGENTGATT_DEFAULT_WINDOW, \
-			      AGENTGATT_DEFAULT_REPLY_SIZE, AGENTGATT_DEFAULT_PENDING, \
-			      AGENTGATT_DEFAULT_PENDING_REPLY_SIZE, AGENTGATT_DEFAULT_EVENT_SIZE)
+	(AGENTGATT_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, AGENTGATT_DEFAULT_WINDOW, \
+			       AGENTGATT_DEFAULT_REPLY_SIZE, AGENTGATT_DEFAULT_PENDING, \
+			       AGENTGATT_DEFAULT_PENDING_REPLY_SIZE, AGENTGATT_DEFAULT_EVENT_SIZE) + \
+	 AGENTGATT_EXTRA_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, AGENTGATT_DEFAULT_PENDING, \
+				     AGENTGATT_DEFAULT_SUBSCRIPTIONS))
 /* clang-format on */
 
 #endif /* AGENTGATT_AGENTGATT_H_ */

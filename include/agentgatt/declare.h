@@ -132,6 +132,12 @@ struct agentgatt_entry {
 			   .kind = AGENTGATT_KIND_RESOURCE, .effect = AGENTGATT_READS, \
 			   .name = name_, .mime_type = mime_type_, __VA_ARGS__)
 
+#define Z_AGENTGATT_TEMPLATE(handler, uri, name_, description, mime_type_, tag, ...) \
+	Z_AGENTGATT_CHECKED(handler, tag) \
+	Z_AGENTGATT_DEFINE(handler, uri, description, tag, .run = agentgatt_run_##handler, \
+			   .kind = AGENTGATT_KIND_TEMPLATE, .effect = AGENTGATT_READS, \
+			   .name = name_, .mime_type = mime_type_, __VA_ARGS__)
+
 #define Z_AGENTGATT_PROMPT(handler, name, description, tag, ...) \
 	Z_AGENTGATT_CHECKED(handler, tag) \
 	Z_AGENTGATT_DEFINE(handler, name, description, tag, .run = agentgatt_run_##handler, \

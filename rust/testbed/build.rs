@@ -9,8 +9,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     strict.flags(["-Wpedantic", "-Wshadow", "-Wconversion", "-Wundef"]);
     let mut c = strict.clone();
     c.std("c11").flag("-Wmissing-prototypes");
-    c.files(["c/tools.c", "c/faulty.c", "c/threads.c", "c/defaults.c"])
-        .try_compile("testbed_c")?;
+    c.files([
+        "c/tools.c",
+        "c/extended.c",
+        "c/faulty.c",
+        "c/threads.c",
+        "c/defaults.c",
+    ])
+    .try_compile("testbed_c")?;
     strict
         .cpp(true)
         .cpp_link_stdlib(None)

@@ -1,4 +1,4 @@
-//! Copying and comparing a word at a time.
+//! Copying, comparing and hashing a word at a time.
 //!
 //! Firmware usually links a C library built for size, whose `memcpy` and `memcmp` take about five
 //! instructions a byte. That alone would be over the budget for a tool list.
@@ -66,6 +66,21 @@ fn ends_alike(a: &[u8], b: &[u8]) -> bool {
             .iter()
             .zip(b.as_chunks().0)
             .all(|(x, y)| x == y)
+}
+
+/// A hash whose upper bits are the best mixed.
+#[inline(never)]
+pub fn hash(bytes: &[u8]) -> u32 {
+    let step = |hash: u32, word: u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
+    let (words, tail) = bytes.as_chunks();
+    let hash = words
+        .iter()
+        .fold(0, |hash, &word| step(hash, u32::from_le_bytes(word)));
+    step(
+        hash,
+        tail.iter()
+            .fold(1, |word, &byte| word << 8 | u32::from(byte)),
+    )
 }
 
 #[cfg(test)]

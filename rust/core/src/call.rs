@@ -1,8 +1,10 @@
 //! A handler's view of its call: the arguments that came, and the answer that it gives.
 
 use crate::Error;
+use crate::ask::{Abilities, Answers};
 use crate::device::{Definition, Device, Hook};
 use crate::handle::{Link, Request};
+use crate::json::scan::Span;
 use crate::json::write::Writer;
 use crate::reply::{Block, Loan, Outcome, Reply};
 use crate::schema::{Field, Schema, decode, describe, encode};
@@ -29,11 +31,52 @@ pub struct Call<'a, D: Device> {
     /// Its handle, if it may become pending.
     pub request: Request,
     /// The `arguments` object, or nothing.
-    pub arguments: &'a mut [u8],
+    pub(crate) arguments: &'a mut [u8],
     pub(crate) reply: &'a mut Reply,
+    pub(crate) abilities: Abilities,
+    pub(crate) answers: Answers,
+    /// The part of `arguments` that may be read, if not all of it.
+    pub(crate) focus: Option<Span>,
 }
 
-impl<D: Device> Call<'_, D> {
+/// A block for [`Call::add`]. Texts that were not given are empty.
+pub struct Content<'a> {
+    /// Its kind.
+    pub block: Block,
+    /// An embedded resource's or a link's URI.
+    pub uri: &'a [u8],
+    /// Its media type.
+    pub mime_type: &'a [u8],
+    /// In a prompt, whether it is the assistant's message and not the user's.
+    pub is_assistant: bool,
+    /// Its text or bytes.
+    pub data: Loan,
+    /// Whether the data stays where it is, or is copied.
+    pub is_lent: bool,
+}
+
+impl<'a, D: Device> Call<'a, D> {
+    #[inline(always)]
+    pub(crate) fn new(
+        def: &'static D::Def,
+        link: Link,
+        request: Request,
+        arguments: &'a mut [u8],
+        reply: &'a mut Reply,
+        abilities: Abilities,
+    ) -> Self {
+        Self {
+            def,
+            link,
+            request,
+            arguments,
+            reply,
+            abilities,
+            answers: Answers::default(),
+            focus: None,
+        }
+    }
+
     /// Checks the arguments and fills the zeroed `target`. If they are refused, the call is
     /// answered with the reason, and the handler must not run.
     pub fn decode(&mut self, target: &mut [u8]) -> Result<(), Error> {
@@ -97,27 +140,96 @@ impl<D: Device> Call<'_, D> {
         self.reply.after = Some(hook);
     }
 
+    /// Adds a block to the answer. If it does not fit, the whole answer is spoiled.
+    pub fn add(&mut self, content: &Content) -> Result<(), Error> {
+        let reply = &mut *self.reply;
+        if matches!(reply.outcome, Outcome::Asking | Outcome::Lacking) {
+            reply.reset::<D>(Outcome::Done);
+        }
+        let has_uri = !content.uri.is_empty() || self.def.kind().is_readable();
+        let is_whole = match content.block {
+            Block::TEXT => true,
+            Block::IMAGE | Block::AUDIO => {
+                !content.mime_type.is_empty() || self.def.kind().is_readable()
+            }
+            Block::LINK => !content.uri.is_empty() && !self.def.kind().is_readable(),
+            _ => has_uri,
+        };
+        let mut described = Ok(());
+        if !is_whole {
+            reply.explain::<D>(Outcome::Failed, &|out| {
+                out.lit("It ran, but gave a block without its uri or media type")
+            });
+            described = Err(Error::Invalid);
+        }
+        let role: &[u8] = if content.is_assistant { b"!" } else { b"" };
+        for (block, text) in [
+            (Block::URI, content.uri),
+            (Block::MIME_TYPE, content.mime_type),
+            (Block::ASSISTANT, role),
+        ] {
+            if !text.is_empty() {
+                described = described.and_then(|()| reply.copy(block, text));
+            }
+        }
+        let Loan { address, len, .. } = content.data;
+        match described {
+            Ok(()) if content.is_lent => reply.lend::<D>(content.block, content.data),
+            _ => {
+                let copied =
+                    described.and_then(|()| reply.copy(content.block, D::bytes(address, len)));
+                content.data.release::<D>();
+                copied
+            }
+        }
+    }
+
+    /// During a completion: offers `value` if it begins with what was typed.
+    pub fn suggest(&mut self, value: &[u8]) -> Result<(), Error> {
+        const MOST: usize = 100;
+        let typed = self.readable();
+        if !value
+            .get(..typed.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(typed))
+        {
+            return Ok(());
+        }
+        let mut records = self.reply.records();
+        if core::iter::from_fn(|| records.next::<D>()).count() == MOST {
+            self.reply.outcome = Outcome::Overflow;
+            return Err(Error::TooLarge);
+        }
+        self.reply.copy(Block::TEXT, value)
+    }
+
+    /// What the handler may read: its arguments, the client's answer, or what was typed.
+    pub fn readable(&self) -> &[u8] {
+        self.focus
+            .map_or(self.arguments, |focus| focus.of(self.arguments))
+    }
+}
+
+impl Reply {
     /// Makes the answer agree with what the handler returned.
     #[inline(never)]
-    pub(crate) fn settle(&mut self, status: Status) {
-        let reply = &mut *self.reply;
-        let (text, code) = match (reply.outcome, status) {
-            (_, Status::Cancelled) => return reply.reset::<D>(Outcome::Stopped),
-            (Outcome::Overflow, _) => return reply.reset::<D>(Outcome::Overflow),
-            (Outcome::Done, Status::Failed(code)) => ("It failed with error ", Some(code)),
+    pub(crate) fn settle<D: Device>(&mut self, def: &D::Def, status: Status) {
+        let has_result = || self.records().find::<D>(Block::STRUCTURE).is_some();
+        let (text, code) = match (self.outcome, status) {
+            (_, Status::Cancelled) => return self.reset::<D>(Outcome::Stopped),
+            (Outcome::Overflow, _) => return self.reset::<D>(Outcome::Overflow),
+            (Outcome::Done | Outcome::Asking, Status::Failed(code)) => {
+                ("It failed with error ", Some(code))
+            }
             (Outcome::Done, Status::Pending) => (
                 "It may still be running: the firmware must declare it .async",
                 None,
             ),
-            (Outcome::Done, Status::Done)
-                if self.def.result().is_some()
-                    && reply.records().find::<D>(Block::STRUCTURE).is_none() =>
-            {
+            (Outcome::Done, Status::Done) if def.result().is_some() && !has_result() => {
                 ("It ran, but did not give its declared result", None)
             }
             _ => return,
         };
-        reply.explain::<D>(Outcome::Failed, &|out| {
+        self.explain::<D>(Outcome::Failed, &|out| {
             out.lit(text)?;
             code.map_or(Ok(()), |code| out.signed(code))
         });

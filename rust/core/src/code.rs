@@ -22,3 +22,7 @@ pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
 /// The handler of a resource or a prompt failed.
 pub const INTERNAL_ERROR: i32 = -32603;
+/// The 2026 revision: the call needs a capability that the client did not declare.
+pub const MISSING_CAPABILITY: i32 = -32021;
+/// The 2026 revision: the request names a revision that the device does not speak.
+pub const UNSUPPORTED_VERSION: i32 = -32022;

@@ -34,6 +34,8 @@ pub enum Kind {
     Resource,
     /// Served by `prompts/get`.
     Prompt,
+    /// Served by `resources/read`, for each URI that matches it.
+    Template,
 }
 
 /// What a tool does to the world. It becomes the tool's annotations.
@@ -107,6 +109,10 @@ pub trait Definition: 'static {
     fn is_async(&self) -> bool;
     /// Whether its handler runs on another thread.
     fn is_blocking(&self) -> bool;
+    /// Whether it has a resume hook, and so may ask the client.
+    fn can_resume(&self) -> bool;
+    /// Whether it starts out withdrawn.
+    fn is_hidden(&self) -> bool;
     /// Its own time limit, or 0.
     fn timeout_ms(&self) -> u32;
     /// What it takes.
@@ -115,8 +121,8 @@ pub trait Definition: 'static {
     fn result(&self) -> Option<&Self::Schema>;
     /// Its share of the catalogue's index.
     fn cell(&self) -> &Cell;
-    /// Tells the author's code that a pending call should stop.
-    fn cancel(&self, request: Request, reason: Cancel);
+    /// Tells the author's code that a pending call should stop. False if it has no hook for that.
+    fn cancel(&self, request: Request, reason: Cancel) -> bool;
 }
 
 /// The firmware: its identity, its definitions, its transport and its memory.
@@ -157,6 +163,10 @@ pub trait Device: Sized + 'static {
     fn authorize(&self, link: Link, def: &Self::Def) -> bool;
     /// Runs the call's handler.
     fn run(&self, call: &mut Call<Self>) -> Status;
+    /// Runs the call's resume hook.
+    fn resume(&self, call: &mut Call<Self>) -> Status;
+    /// Runs the call's completion hook, if it has one. A NUL follows `argument`, and what was typed.
+    fn complete(&self, call: &mut Call<Self>, argument: &[u8]);
     /// Queues a blocking call for another thread. Gives whether there was room.
     fn defer(&self, request: Request, def: &Self::Def, arguments: &[u8]) -> bool;
 

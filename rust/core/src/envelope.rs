@@ -1,9 +1,10 @@
 //! Finds the members of a JSON-RPC message that the device acts on, in the pass that checks it.
 
+use crate::json::path;
 use crate::json::scan::{Malformed, Scanner, Span, Step};
 
-/// A member that the device reads. The order is that of [`LEVELS`].
-#[derive(Clone, Copy)]
+/// A member that the device reads. Those of the 2026 revision come last.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Member {
     Version,
     Id,
@@ -11,7 +12,6 @@ pub enum Member {
     Params,
     Result,
     Error,
-
     Name,
     Arguments,
     Meta,
@@ -20,44 +20,56 @@ pub enum Member {
     Cursor,
     Level,
     ProtocolVersion,
-
     ProgressToken,
+
+    Revision,
+    Capabilities,
+    LogLevel,
+    RequestState,
+    InputResponses,
 }
 
-const COUNT: usize = Member::ProgressToken as usize + 1;
+const COUNT: usize = 1 + match cfg!(feature = "stateless") {
+    true => Member::InputResponses,
+    false => Member::ProgressToken,
+} as usize;
 
-/// The message, its `params` and their `_meta`.
-struct Level {
-    names: &'static [&'static str],
-    first: u8,
-    /// The member that holds the next level.
-    inner: u8,
+/// The names at one depth, and their members.
+struct Level(&'static [&'static str], &'static [Member]);
+
+macro_rules! level {
+    ($($(#[$feature:meta])? $name:literal => $member:ident),* $(,)?) => {
+        Level(&[$($(#[$feature])? $name),*], &[$($(#[$feature])? Member::$member),*])
+    };
 }
 
+/// The message, its `params`, and their `_meta`.
 const LEVELS: [Level; 3] = [
-    Level {
-        names: &["jsonrpc", "id", "method", "params", "result", "error"],
-        first: Member::Version as u8,
-        inner: Member::Params as u8,
+    level! {
+        "jsonrpc" => Version,
+        "id" => Id,
+        "method" => Method,
+        "params" => Params,
+        "result" => Result,
+        "error" => Error,
     },
-    Level {
-        names: &[
-            "name",
-            "arguments",
-            "_meta",
-            "uri",
-            "requestId",
-            "cursor",
-            "level",
-            "protocolVersion",
-        ],
-        first: Member::Name as u8,
-        inner: Member::Meta as u8,
+    level! {
+        "name" => Name,
+        "arguments" => Arguments,
+        "_meta" => Meta,
+        "uri" => Uri,
+        "requestId" => RequestId,
+        "cursor" => Cursor,
+        "level" => Level,
+        "protocolVersion" => ProtocolVersion,
+        #[cfg(feature = "stateless")] "requestState" => RequestState,
+        #[cfg(feature = "stateless")] "inputResponses" => InputResponses,
     },
-    Level {
-        names: &["progressToken"],
-        first: Member::ProgressToken as u8,
-        inner: u8::MAX,
+    level! {
+        "progressToken" => ProgressToken,
+        #[cfg(feature = "stateless")] "io.modelcontextprotocol/protocolVersion" => Revision,
+        #[cfg(feature = "stateless")] "io.modelcontextprotocol/clientCapabilities" => Capabilities,
+        #[cfg(feature = "stateless")] "io.modelcontextprotocol/logLevel" => LogLevel,
     },
 ];
 
@@ -89,6 +101,15 @@ impl Envelope {
         self.spans.get(member as usize).copied().unwrap_or_default()
     }
 
+    /// The value at a path below `params`, or nothing. This reads `params` again, so it is for
+    /// rare methods, and only until a string has been decoded in place.
+    #[inline(never)]
+    pub fn param(&self, text: &[u8], path: &str) -> Span {
+        let params = text.get(self.get(Member::Params).end().wrapping_sub(1)..);
+        let found = path::find(params.unwrap_or_default(), path.as_bytes());
+        found.map_or(Span::NONE, |value| Span::around(value, text))
+    }
+
     /// Reads the value that `scanner` is at into an empty envelope. Only an object has members.
     #[inline(always)]
     pub fn read(&mut self, scanner: &mut Scanner, text: &[u8]) -> Result<(), Malformed> {
@@ -96,18 +117,21 @@ impl Envelope {
         if opened && !scanner.is_in_object() {
             scanner.skip(text)?;
         }
-        while let Some(level) = LEVELS.get((scanner.depth as usize).wrapping_sub(1)) {
+        while let Some(Level(names, members)) = LEVELS.get((scanner.depth as usize).wrapping_sub(1))
+        {
             let step = scanner.step(text)?;
             if step == Step::Close {
                 continue;
             }
-            let index = scanner.key(text).among(level.names);
-            let index = index.map_or(COUNT, |index| index + usize::from(level.first));
-            if step == Step::Open && !(index == usize::from(level.inner) && scanner.is_in_object())
-            {
+            let member = scanner
+                .key(text)
+                .among(names)
+                .and_then(|index| members.get(index));
+            let is_level = matches!(member, Some(Member::Params | Member::Meta));
+            if step == Step::Open && !(is_level && scanner.is_in_object()) {
                 scanner.skip(text)?;
             }
-            if let Some(slot) = self.spans.get_mut(index) {
+            if let Some(slot) = member.and_then(|&member| self.spans.get_mut(member as usize)) {
                 if slot.is_some() {
                     self.flaw = Some(Flaw::RepeatedMember);
                 }

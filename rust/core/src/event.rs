@@ -25,12 +25,20 @@ pub const LEVELS: [&str; 8] = [
 ];
 
 /// An index into [`LEVELS`].
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Level(pub u8);
 
 impl Level {
     /// What a link wants until `logging/setLevel` says otherwise.
     pub const INFO: Self = Self(1);
+    /// Above every event.
+    pub(crate) const NONE: Self = Self(LEVELS.len() as u8);
+}
+
+impl Default for Level {
+    fn default() -> Self {
+        Self::INFO
+    }
 }
 
 /// Queued events, each a level, a topic's length, a `u16` text length, the topic and the text.

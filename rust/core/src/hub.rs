@@ -1,5 +1,7 @@
 //! The device as every thread sees it, and the calls by which a transport drives its links.
 
+use core::sync::atomic::{AtomicBool, AtomicU32};
+
 use crate::catalog::{self, verify::Fault};
 use crate::device::Device;
 use crate::event::Level;
@@ -16,7 +18,9 @@ pub struct Hub<D: Device> {
     pub counters: Counters,
     pub(crate) mailboxes: &'static [Mailbox<D>],
     /// The hash of all that the list methods return.
-    pub(crate) catalog: u64,
+    pub(crate) catalog: [AtomicU32; 2],
+    /// Whether a definition has been offered or withdrawn since the lists were brought up to date.
+    pub(crate) offers_changed: AtomicBool,
 }
 
 impl<D: Device> Hub<D> {
@@ -27,12 +31,15 @@ impl<D: Device> Hub<D> {
         pending_slots: usize,
     ) -> Result<Self, Fault<'static>> {
         let can_pend = cfg!(feature = "pending") && pending_slots != 0;
+        catalog::build(device.definitions(), can_pend)?;
         let hub = Self {
             device,
             counters: Counters::default(),
             mailboxes,
-            catalog: catalog::build(device.definitions(), can_pend)?,
+            catalog: Default::default(),
+            offers_changed: AtomicBool::new(false),
         };
+        hub.hash_catalog();
         if hub.read_meta(&mut [], 0) > gatt::MAX_FRAGMENT {
             return Err(Fault::general("name: too long"));
         }

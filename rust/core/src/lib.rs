@@ -7,7 +7,12 @@
 #![cfg_attr(not(test), no_std)]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![allow(
+    clippy::match_like_matches_macro,
+    reason = "it takes `cfg!` for a literal"
+)]
 
+pub mod ask;
 mod bytes;
 pub mod call;
 pub mod catalog;
@@ -29,6 +34,7 @@ pub mod schema;
 pub mod session;
 pub mod status;
 pub mod ticket;
+pub mod watch;
 
 /// Why a call into the library failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,4 +49,10 @@ pub enum Error {
     Busy,
     /// An argument makes no sense.
     Invalid,
+    /// What was asked for is not there.
+    Absent,
+    /// The client cannot do that.
+    Unsupported,
+    /// The client, or its user, said no.
+    Refused,
 }

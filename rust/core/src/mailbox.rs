@@ -47,11 +47,25 @@ pub(crate) struct Shared<D: Device> {
     pub progressed: u32,
     /// One bit for each ticket with an answer to send.
     pub answered: u32,
+    pub watched: [Watched; cfg!(feature = "subscriptions") as usize],
+}
+
+/// What other threads know of a link's watches.
+#[derive(Default)]
+pub(crate) struct Watched {
+    /// The hash of each place's URI.
+    pub hashes: &'static mut [u32],
+    /// One bit for each place whose resource has changed.
+    pub updated: u32,
 }
 
 impl<D: Device> Mailbox<D> {
-    /// A closed link, with its pending slots and one of its two event buffers.
-    pub fn new(tickets: &'static mut [Ticket<D>], events: &'static mut [u8]) -> Self {
+    /// A closed link, with its pending slots, one of its two event buffers, and a zero for each watch.
+    pub fn new(
+        tickets: &'static mut [Ticket<D>],
+        events: &'static mut [u8],
+        mut hashes: &'static mut [u32],
+    ) -> Self {
         let shared = Shared {
             latest: Link::NONE,
             open: Link::NONE,
@@ -67,6 +81,10 @@ impl<D: Device> Mailbox<D> {
             tickets,
             progressed: 0,
             answered: 0,
+            watched: core::array::from_fn(|_| Watched {
+                hashes: core::mem::take(&mut hashes),
+                updated: 0,
+            }),
         };
         Self {
             shared: Mutex::new(RefCell::new(shared)),

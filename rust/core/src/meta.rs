@@ -1,12 +1,20 @@
-//! What the device says of itself: Meta, and the result of `initialize`.
+//! What the device says of itself: Meta, and the results of `initialize` and `server/discover`.
+
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::device::{Device, Kind};
 use crate::hub::Hub;
-use crate::json::string;
 use crate::json::write::{Flow, Writer};
+use crate::json::{number, string};
 
 /// The revisions of MCP that `initialize` can agree on, the newest first.
 pub const REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+/// The revision that needs no `initialize`.
+pub const STATELESS_REVISION: &str = "2026-07-28";
+/// All of them, as JSON.
+pub(crate) const SUPPORTED_VERSIONS: &str =
+    r#"["2026-07-28","2025-11-25","2025-06-18","2025-03-26","2024-11-05"]"#;
 
 impl<D: Device> Hub<D> {
     /// Copies Meta from `offset` into `buffer`, and gives its whole length.
@@ -25,47 +33,75 @@ impl<D: Device> Hub<D> {
     #[inline(never)]
     fn write_meta(&self, out: &mut Writer) -> Flow {
         let limits = self.device.limits();
-        out.then_text(
-            r#"{"protocol":"agentgatt","version":"1.0","name":""#,
-            self.device.name(),
-        )?;
-        out.lit(r#"","maxMessageSize":"#)?;
-        out.unsigned(limits.max_message as u32)?;
-        out.lit(r#","window":"#)?;
-        out.unsigned(limits.window as u32)?;
-        let (mut digits, mut hash) = ([0; 16], self.catalog);
-        for digit in &mut digits {
-            hash = hash.rotate_left(4);
-            *digit = string::hex_digit(hash as u8);
+        let mut hash = [0; 16];
+        for (digits, half) in hash.as_chunks_mut::<8>().0.iter_mut().zip(&self.catalog) {
+            let mut bits = half.load(Relaxed);
+            for digit in digits {
+                bits = bits.rotate_left(4);
+                *digit = string::hex_digit(bits as u8);
+            }
         }
-        out.then_text(r#","catalog":""#, &digits)?;
-        out.lit(r#""}"#)
+        out.format(
+            r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"}"#,
+            &[
+                self.device.name(),
+                number::format(limits.max_message as u32, &mut [0; 10]),
+                number::format(limits.window as u32, &mut [0; 10]),
+                &hash,
+            ],
+        )
     }
 
     /// Writes the members of `initialize`'s result.
-    #[inline(never)]
     pub(crate) fn write_initialize(&self, out: &mut Writer, revision: usize) -> Flow {
         let revision = REVISIONS.get(revision).copied().unwrap_or_default();
-        out.then_text(r#""protocolVersion":""#, revision.as_bytes())?;
-        out.lit(r#"","capabilities":{"tools":{}"#)?;
+        let template = r#""protocolVersion":"%","serverInfo":{"name":"$","version":"$"},"_meta":{"#;
+        self.describe(out, template, revision, cfg!(feature = "dynamic"))
+    }
+
+    /// Writes the members of `server/discover`'s result.
+    pub(crate) fn write_discover(&self, out: &mut Writer) -> Flow {
+        let template = r#""supportedVersions":%,"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"$","version":"$"},"#;
+        // In this revision a client hears of changes only by listening.
+        let announces = cfg!(all(feature = "dynamic", feature = "subscriptions"));
+        self.describe(out, template, SUPPORTED_VERSIONS, announces)
+    }
+
+    /// `start` takes the versions and the device's name and version, and ends inside `_meta`.
+    #[inline(never)]
+    fn describe(&self, out: &mut Writer, start: &str, versions: &str, announces: bool) -> Flow {
+        let when = |is_on: bool, text: &'static str| if is_on { text.as_bytes() } else { b"" };
+        out.format(
+            start,
+            &[
+                versions.as_bytes(),
+                self.device.name(),
+                self.device.version(),
+            ],
+        )?;
+        out.lit(r#""agentgatt/meta":"#)?;
+        self.write_meta(out)?;
+        let changes = when(announces, r#""listChanged":true"#);
+        out.format(r#"},"capabilities":{"tools":{%}"#, &[changes])?;
         if Kind::Resource.is_compiled() {
-            out.lit(r#","resources":{}"#)?;
+            let subscribe = when(cfg!(feature = "subscriptions"), r#""subscribe":true"#);
+            let comma = when(announces && !subscribe.is_empty(), ",");
+            out.format(r#","resources":{%%%}"#, &[changes, comma, subscribe])?;
         }
         if Kind::Prompt.is_compiled() {
-            out.lit(r#","prompts":{}"#)?;
+            out.format(r#","prompts":{%}"#, &[changes])?;
         }
-        if cfg!(feature = "events") {
-            out.lit(r#","logging":{}"#)?;
+        if cfg!(feature = "completion") {
+            out.lit(r#","completions":{}"#)?;
         }
-        out.then_text(r#"},"serverInfo":{"name":""#, self.device.name())?;
-        out.then_text(r#"","version":""#, self.device.version())?;
-        out.lit(r#""}"#)?;
-        if let instructions @ [_, ..] = self.device.instructions() {
-            out.then_text(r#","instructions":""#, instructions)?;
-            out.lit("\"")?;
+        out.lit(if cfg!(feature = "events") {
+            r#","logging":{}}"#
+        } else {
+            "}"
+        })?;
+        match self.device.instructions() {
+            [] => Ok(()),
+            instructions => out.format(r#","instructions":"$""#, &[instructions]),
         }
-        out.lit(r#","_meta":{"agentgatt/meta":"#)?;
-        self.write_meta(out)?;
-        out.lit("}")
     }
 }

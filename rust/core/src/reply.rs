@@ -22,6 +22,29 @@ impl Block {
     pub const TEXT: Self = Self(0);
     /// A JSON object: the structured result.
     pub const STRUCTURE: Self = Self(1);
+    /// An image's bytes.
+    pub const IMAGE: Self = Self(2);
+    /// A sound's bytes.
+    pub const AUDIO: Self = Self(3);
+    /// The text of an embedded resource.
+    pub const RESOURCE: Self = Self(4);
+    /// The bytes of an embedded resource.
+    pub const BLOB: Self = Self(5);
+    /// The name of a link to a resource.
+    pub const LINK: Self = Self(6);
+
+    // These describe the next block.
+    pub(crate) const URI: Self = Self(7);
+    pub(crate) const MIME_TYPE: Self = Self(8);
+    pub(crate) const ASSISTANT: Self = Self(9);
+    /// The URI that a template was read by.
+    pub(crate) const ADDRESS: Self = Self(10);
+
+    // A question is its key, its text, and then its JSON as one of the other three.
+    pub(crate) const KEY: Self = Self(11);
+    pub(crate) const ELICIT: Self = Self(12);
+    pub(crate) const SAMPLE: Self = Self(13);
+    pub(crate) const ROOTS: Self = Self(14);
 }
 
 /// How a handler's work ended.
@@ -37,6 +60,10 @@ pub enum Outcome {
     Overflow,
     /// The work was cancelled, and has stopped.
     Stopped,
+    /// The records are questions to the client.
+    Asking,
+    /// The client cannot be asked what the handler needs, and the text says so.
+    Lacking,
 }
 
 /// Data that stays with its owner until `release`.
@@ -81,6 +108,8 @@ impl Loan {
 pub struct Reply {
     buffer: &'static mut [u8],
     len: u16,
+    /// The length of the record at the front that a new answer leaves in place.
+    pinned: u8,
     pub(crate) outcome: Outcome,
     /// Runs once the reply has left, or cannot.
     pub(crate) after: Option<Hook>,
@@ -92,6 +121,7 @@ impl Reply {
         Self {
             buffer,
             len: 0,
+            pinned: 0,
             outcome: Outcome::Done,
             after: None,
         }
@@ -106,15 +136,52 @@ impl Reply {
                 loan.release::<D>();
             }
         }
-        self.len = 0;
+        self.len = self.pinned.into();
         self.outcome = outcome;
     }
 
-    /// Ends a reply that will never be sent.
-    pub(crate) fn discard<D: Device>(&mut self) {
+    /// Makes it ready for another call. Gives the hook for after it, which has not run.
+    #[inline(always)]
+    pub(crate) fn finish<D: Device>(&mut self) -> Option<Hook> {
+        self.unpin();
         self.reset::<D>(Outcome::Done);
-        if let Some(after) = self.after.take() {
+        self.after.take()
+    }
+
+    /// Forgets what was written, which was no answer.
+    pub(crate) fn recycle<D: Device>(&mut self) {
+        self.finish::<D>();
+    }
+
+    /// Ends an answer that will never be sent.
+    pub(crate) fn discard<D: Device>(&mut self) {
+        if let Some(after) = self.finish::<D>() {
             D::invoke(after);
+        }
+    }
+
+    /// Keeps the URI that a template was read by, in an empty reply.
+    pub(crate) fn pin(&mut self, uri: &[u8]) -> Option<()> {
+        let len = u8::try_from(RECORD_HEADER + uri.len()).ok();
+        let len = len.filter(|&len| usize::from(len) <= self.buffer.len())?;
+        self.copy(Block::ADDRESS, uri).ok()?;
+        self.pinned = len;
+        Some(())
+    }
+
+    pub(crate) fn pinned<D: Device>(&self) -> Option<&[u8]> {
+        self.records()
+            .find::<D>(Block::ADDRESS)
+            .filter(|_| cfg!(feature = "templates"))
+    }
+
+    /// Forgets that URI, in a reply that holds nothing else or is about to be reset.
+    pub(crate) fn unpin(&mut self) {
+        if cfg!(feature = "templates") {
+            if self.len == u16::from(self.pinned) {
+                self.len = 0;
+            }
+            self.pinned = 0;
         }
     }
 

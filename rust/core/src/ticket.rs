@@ -4,6 +4,7 @@
 //! answers takes the buffer out under the lock, writes without the lock, and puts it back.
 
 use crate::Error;
+use crate::ask::Abilities;
 use crate::call::{Call, Status};
 use crate::device::{Cancel, Device};
 use crate::handle::{Link, Request};
@@ -21,6 +22,8 @@ pub(crate) enum State {
     Answered,
     /// The tool ignored its cancellation, and the client is to be told.
     Abandoned,
+    /// The tool stopped while its buffer held questions.
+    Stopped,
 }
 
 /// One pending slot.
@@ -35,6 +38,17 @@ pub struct Ticket<D: Device> {
     pub(crate) progress: (u32, u32),
     /// `None` while a thread is writing or sending it.
     pub(crate) reply: Option<Reply>,
+    pub(crate) asking: [Asking; cfg!(feature = "asking") as usize],
+}
+
+/// What a call that asks the client keeps between its handler and its resume hook.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Asking {
+    pub abilities: Abilities,
+    /// Whether the buffer holds questions that have not all been sent. The call stays open.
+    pub is_queued: bool,
+    /// The author's own.
+    pub context: usize,
 }
 
 impl<D: Device> Ticket<D> {
@@ -49,7 +63,18 @@ impl<D: Device> Ticket<D> {
             has_progress: false,
             progress: (0, 0),
             reply: Some(Reply::new(buffer)),
+            asking: Default::default(),
         }
+    }
+
+    pub(crate) fn holds_questions(&self) -> bool {
+        self.asking.first().is_some_and(|asking| asking.is_queued)
+    }
+
+    pub(crate) fn set_holds_questions(&mut self, holds: bool) {
+        self.asking
+            .iter_mut()
+            .for_each(|asking| asking.is_queued = holds);
     }
 
     pub(crate) fn is_free(&self) -> bool {
@@ -92,11 +117,30 @@ impl<D: Device> Hub<D> {
             let status = write(call);
             match (call.reply.outcome, status) {
                 (Outcome::Overflow, _) => return Err(Error::TooLarge),
-                (_, Status::Pending) => return Err(Error::Invalid),
-                _ => call.settle(status),
+                (outcome, Status::Pending) if outcome != Outcome::Asking => {
+                    return Err(Error::Invalid);
+                }
+                _ => call.reply.settle::<D>(call.def, status),
             }
             Ok(())
         })
+    }
+
+    /// Answers a call that was cancelled, and has stopped.
+    pub fn stop(&self, request: Request) -> Result<(), Error> {
+        let overtake = |shared: &mut Shared<D>| {
+            shared
+                .open_ticket(request)
+                .filter(|ticket| ticket.holds_questions())?
+                .state = State::Stopped;
+            shared.answered |= 1 << request.slot();
+            Some(())
+        };
+        if cfg!(feature = "asking") && self.lock_for(request, overtake).is_some() {
+            self.device.wake();
+            return Ok(());
+        }
+        self.respond(request, &mut |_| Status::Cancelled)
     }
 
     /// Runs a blocking call's handler on this thread, unless the call was cancelled meanwhile.
@@ -106,7 +150,7 @@ impl<D: Device> Hub<D> {
                 Some(_) => Status::Cancelled,
                 None => self.device.run(call),
             };
-            call.settle(status);
+            call.reply.settle::<D>(call.def, status);
             Ok(())
         });
     }
@@ -121,21 +165,28 @@ impl<D: Device> Hub<D> {
         let claim = self.lock_for(request, |shared| {
             let link: Link = shared.open;
             let ticket = shared.open_ticket(request)?;
-            Some((link, ticket.def?, ticket.reply.take()))
+            let abilities = ticket.asking.first().copied().unwrap_or_default().abilities;
+            let reply = if ticket.holds_questions() {
+                None
+            } else {
+                ticket.reply.take()
+            };
+            Some((link, ticket.def?, abilities, reply))
         });
-        let (link, def, mut held) = claim.ok_or(Error::Stale)?;
+        let (link, def, abilities, mut held) = claim.ok_or(Error::Stale)?;
         let reply = held.as_mut().ok_or(Error::Busy)?;
-        let written = write(&mut Call {
-            def,
-            link,
-            request,
-            arguments,
-            reply,
-        });
+        let written = write(&mut Call::new(
+            def, link, request, arguments, reply, abilities,
+        ));
         if written.is_ok() {
             self.lock_for(request, |shared| {
                 let ticket = shared.open_ticket(request)?;
-                (ticket.state, ticket.reply) = (State::Answered, held.take());
+                if cfg!(feature = "asking") && held.as_ref()?.outcome == Outcome::Asking {
+                    ticket.set_holds_questions(true);
+                } else {
+                    ticket.state = State::Answered;
+                }
+                ticket.reply = held.take();
                 shared.answered |= 1 << request.slot();
                 Some(())
             });
@@ -143,9 +194,14 @@ impl<D: Device> Hub<D> {
         let result = match &mut held {
             None => Ok(()),
             Some(reply) => {
-                // A hook for after the reply belongs to an answer, and this was none.
-                reply.after = reply.after.filter(|_| written.is_ok());
-                reply.discard::<D>();
+                match written {
+                    Ok(()) => reply.discard::<D>(),
+                    // A hook for after the reply belongs to an answer, and this was none.
+                    Err(_) => {
+                        reply.after = None;
+                        reply.reset::<D>(Outcome::Done);
+                    }
+                }
                 self.lock_for(request, |shared| {
                     shared.tickets.get_mut(request.slot())?.reply = held;
                     Some(())
@@ -182,5 +238,17 @@ impl<D: Device> Hub<D> {
             Some(shared.open_ticket(request)?.cancelled)
         })
         .unwrap_or(Some(Cancel::LinkLost))
+    }
+
+    /// Gives a call's context, after replacing it with `new` if there is one. It outlasts the
+    /// link, for the cancel hook's sake.
+    pub fn context(&self, request: Request, new: Option<usize>) -> Option<usize> {
+        self.lock_for(request, |shared| {
+            let ticket = shared.tickets.get_mut(request.slot())?;
+            let is_it = ticket.request == request && ticket.state != State::Idle;
+            let context = &mut ticket.asking.first_mut().filter(|_| is_it)?.context;
+            *context = new.unwrap_or(*context);
+            Some(*context)
+        })
     }
 }

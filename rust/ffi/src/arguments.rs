@@ -32,7 +32,7 @@ unsafe fn at(
     path: *const c_char,
     read: impl FnOnce(&[u8]) -> Option<i32>,
 ) -> i32 {
-    match unsafe { path::find(view(call).arguments, string(path)) } {
+    match unsafe { path::find(view(call).readable(), string(path)) } {
         Ok(value) => read(value).unwrap_or(-EINVAL),
         Err(Miss::Absent) => -ENOENT,
         Err(Miss::Invalid) => -EINVAL,
@@ -55,7 +55,7 @@ unsafe fn scalar(
     }
 }
 
-/// For a tool with an `AGENTGATT_SCHEMA`: reads the integer at a path such as `"pose/joints/2"`.
+/// For an `AGENTGATT_SCHEMA` or an answer: reads the integer at a path such as `"pose/joints/2"`.
 /// Returns 0, `-ENOENT` if it is absent or null, or `-EINVAL` if it is repeated or no integer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentgatt_arg_int(

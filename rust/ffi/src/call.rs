@@ -141,3 +141,11 @@ pub unsafe extern "C" fn agentgatt_call_link(call: *const agentgatt_call) -> age
 pub unsafe extern "C" fn agentgatt_call_def(call: *const agentgatt_call) -> *const agentgatt_def {
     unsafe { view(call) }.def
 }
+
+/// In a `.complete` hook: offers a copy of `value` if it begins with what was typed. Returns 0, or
+/// `-EMSGSIZE` once there is no room for more, in which case the client is told that there are.
+#[cfg(feature = "completion")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn agentgatt_suggest(call: *mut agentgatt_call, value: *const c_char) -> i32 {
+    errno(unsafe { open(call).suggest(string(value)) })
+}

@@ -53,6 +53,8 @@ pub struct agentgatt_limits {
     pub frame_timeout_ms: u32,
     /// How long output may stand still before the link is dropped.
     pub stall_timeout_ms: u32,
+    /// Resources and `subscriptions/listen` requests that a link may follow, together: 0 to 31.
+    pub subscriptions: u32,
 }
 
 /// The `errno` values on which C libraries differ. `AGENTGATT_ERRNOS` is an initializer.
@@ -64,6 +66,7 @@ pub struct agentgatt_errnos {
     pub msgsize: u16,
     pub nobufs: u16,
     pub stale: u16,
+    pub notsup: u16,
 }
 
 /// It and all that it points to must stay, unchanged, for as long as the library is used.
@@ -202,6 +205,18 @@ impl Device for agentgatt_config {
     #[inline(always)]
     fn run(&self, call: &mut Call<Self>) -> Status {
         self.status(unsafe { (call.def.run)(ptr::from_mut(call).cast()) })
+    }
+
+    fn resume(&self, call: &mut Call<Self>) -> Status {
+        let hook = call.def.resume;
+        self.status(hook.map_or(0, |hook| unsafe { hook(ptr::from_mut(call).cast()) }))
+    }
+
+    fn complete(&self, call: &mut Call<Self>, argument: &[u8]) {
+        if let Some(hook) = call.def.complete {
+            let typed = call.readable().as_ptr().cast();
+            unsafe { hook(ptr::from_mut(call).cast(), argument.as_ptr().cast(), typed) }
+        }
     }
 
     fn defer(&self, request: Request, def: &agentgatt_def, arguments: &[u8]) -> bool {

@@ -14,6 +14,8 @@ pub const AGENTGATT_KIND_TOOL: u8 = 0;
 pub const AGENTGATT_KIND_RESOURCE: u8 = 1;
 /// The kind of a prompt's definition.
 pub const AGENTGATT_KIND_PROMPT: u8 = 2;
+/// The kind of a resource template's definition.
+pub const AGENTGATT_KIND_TEMPLATE: u8 = 3;
 
 /// The tool changes nothing.
 pub const AGENTGATT_READS: u8 = 1;
@@ -35,7 +37,7 @@ pub type agentgatt_request = u32;
 /// The RAM that a definition brings for the library's index.
 #[repr(C)]
 pub struct agentgatt_cell {
-    pub opaque: [u16; 4],
+    pub opaque: [u16; 5],
 }
 
 const _: () = {
@@ -70,10 +72,22 @@ pub struct agentgatt_def {
     pub r#async: bool,
     /// The handler may block, and runs on another thread.
     pub blocking: bool,
+    /// It starts out withdrawn, until `agentgatt_offer`.
+    pub hidden: bool,
     /// The time limit of a pending or blocking call, if not the device's.
     pub timeout_ms: u32,
     /// Asks a pending or blocking call to stop. `reason` is an `AGENTGATT_CANCEL_` value.
     pub cancel: Option<unsafe extern "C" fn(request: agentgatt_request, reason: u32)>,
+    /// Goes on with a call once the client has answered `agentgatt_ask`. It is like a handler.
+    pub resume: Option<unsafe extern "C" fn(call: *mut agentgatt_call) -> agentgatt_status>,
+    /// Offers values for an argument of a prompt or a template, by `agentgatt_suggest`.
+    pub complete: Option<
+        unsafe extern "C" fn(
+            call: *mut agentgatt_call,
+            argument: *const c_char,
+            typed: *const c_char,
+        ),
+    >,
     /// The structured result that a tool gives.
     pub result: Option<&'static agentgatt_schema>,
     /// A name for people.
@@ -92,6 +106,7 @@ impl Definition for agentgatt_def {
             AGENTGATT_KIND_TOOL => Kind::Tool,
             AGENTGATT_KIND_RESOURCE => Kind::Resource,
             AGENTGATT_KIND_PROMPT => Kind::Prompt,
+            AGENTGATT_KIND_TEMPLATE => Kind::Template,
             _ => unsafe { core::hint::unreachable_unchecked() },
         }
     }
@@ -141,6 +156,14 @@ impl Definition for agentgatt_def {
         self.blocking
     }
 
+    fn can_resume(&self) -> bool {
+        self.resume.is_some()
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.hidden
+    }
+
     fn timeout_ms(&self) -> u32 {
         self.timeout_ms
     }
@@ -157,9 +180,9 @@ impl Definition for agentgatt_def {
         unsafe { &*self.cell.cast() }
     }
 
-    fn cancel(&self, request: Request, reason: Cancel) {
-        if let Some(hook) = self.cancel {
-            unsafe { hook(request.0, reason as u32) }
-        }
+    fn cancel(&self, request: Request, reason: Cancel) -> bool {
+        self.cancel
+            .map(|hook| unsafe { hook(request.0, reason as u32) })
+            .is_some()
     }
 }

@@ -9,8 +9,14 @@
 /// cbindgen:ignore
 mod aeabi;
 mod arguments;
+#[cfg(feature = "asking")]
+mod ask;
 mod call;
+#[cfg(any(feature = "subscriptions", feature = "dynamic"))]
+mod change;
 mod config;
+#[cfg(feature = "rich")]
+mod content;
 mod definition;
 #[cfg(feature = "events")]
 mod event;
@@ -27,8 +33,14 @@ mod server;
 mod status;
 
 pub use arguments::*;
+#[cfg(feature = "asking")]
+pub use ask::*;
 pub use call::*;
+#[cfg(any(feature = "subscriptions", feature = "dynamic"))]
+pub use change::*;
 pub use config::*;
+#[cfg(feature = "rich")]
+pub use content::*;
 pub use definition::*;
 #[cfg(feature = "events")]
 pub use event::*;

@@ -12,15 +12,22 @@ use agentgatt_core::mailbox::Mailbox;
 use agentgatt_core::reply::RECORD_HEADER;
 use agentgatt_core::session::{Pending, Session};
 use agentgatt_core::ticket::Ticket;
+use agentgatt_core::watch::{MAX_WATCHES, Watch};
 
 use crate::{agentgatt_config, agentgatt_limits};
 
 /// What the window holds beyond one largest frame: room for a cancellation and a `ping`.
 pub const AGENTGATT_WINDOW_SPARE: u32 = 254;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
-pub const AGENTGATT_LINK_WORDS: usize = 75;
+pub const AGENTGATT_LINK_WORDS: usize = 76;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
 pub const AGENTGATT_SLOT_WORDS: usize = 31;
+/// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.
+pub const AGENTGATT_EXTRA_LINK_WORDS: usize = 10;
+/// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a pending slot, in pointers.
+pub const AGENTGATT_EXTRA_SLOT_WORDS: usize = 5;
+/// For `AGENTGATT_EXTRA_MEMORY_SIZE`: the state of a subscription, in bytes.
+pub const AGENTGATT_SUBSCRIPTION_SIZE: usize = 80;
 /// For `AGENTGATT_MEMORY_SIZE`: what a reply or event buffer holds beside its text.
 pub const AGENTGATT_BUFFER_HEADER: usize = 4;
 
@@ -28,10 +35,17 @@ type Config = agentgatt_config;
 
 const _: () = {
     let word = size_of::<usize>();
-    assert!(
-        size_of::<Mailbox<Config>>() + size_of::<Session<Config>>() <= AGENTGATT_LINK_WORDS * word
-    );
-    assert!(size_of::<Ticket<Config>>() + size_of::<Pending>() <= AGENTGATT_SLOT_WORDS * word);
+    let extra = cfg!(any(
+        feature = "asking",
+        feature = "subscriptions",
+        feature = "dynamic"
+    )) as usize;
+    let link = AGENTGATT_LINK_WORDS + extra * (AGENTGATT_EXTRA_LINK_WORDS - 1);
+    let slot = AGENTGATT_SLOT_WORDS + extra * AGENTGATT_EXTRA_SLOT_WORDS;
+    // The word that is left over covers the padding after the two arrays of a link's subscriptions.
+    assert!(size_of::<Mailbox<Config>>() + size_of::<Session<Config>>() <= link * word);
+    assert!(size_of::<Ticket<Config>>() + size_of::<Pending>() <= slot * word);
+    assert!(size_of::<Watch>() + size_of::<u32>() <= AGENTGATT_SUBSCRIPTION_SIZE);
     assert!(RECORD_HEADER == AGENTGATT_BUFFER_HEADER && EVENT_HEADER == AGENTGATT_BUFFER_HEADER);
 };
 
@@ -63,6 +77,8 @@ impl agentgatt_limits {
             "pending_reply_size"
         } else if self.event_size > BUFFER {
             "event_size"
+        } else if cfg!(feature = "subscriptions") && self.subscriptions > MAX_WATCHES as u32 {
+            "subscriptions"
         } else if !times.iter().all(|&time| within(time, 1, i32::MAX as u32)) {
             "a time limit"
         } else {

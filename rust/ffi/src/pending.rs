@@ -51,7 +51,7 @@ pub unsafe extern "C" fn agentgatt_respond_with(
 /// Like `agentgatt_respond`, for a call that was cancelled and has now stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn agentgatt_respond_cancelled(request: agentgatt_request) -> i32 {
-    with_hub(|hub| hub.respond(Request(request), &mut |_| Status::Cancelled))
+    with_hub(|hub| hub.stop(Request(request)))
 }
 
 /// Reports progress; `total` is 0 if unknown. Only the latest value waits for the link, so call it

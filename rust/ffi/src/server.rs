@@ -10,8 +10,9 @@ use agentgatt_core::catalog::verify::Fault;
 use agentgatt_core::device::Device;
 use agentgatt_core::json::write::Writer;
 use agentgatt_core::mailbox::Mailbox;
-use agentgatt_core::session::{FOREVER, Pending, Session};
+use agentgatt_core::session::{self, FOREVER, Pending, Session};
 use agentgatt_core::ticket::Ticket;
+use agentgatt_core::watch::Watch;
 
 use crate::memory::Arena;
 use crate::{agentgatt_config, pointer};
@@ -22,6 +23,7 @@ const _: () = assert!(AGENTGATT_FOREVER == FOREVER);
 
 // These have the same value in every C library.
 pub(crate) const ENOENT: i32 = 2;
+const EACCES: i32 = 13;
 const EBUSY: i32 = 16;
 pub(crate) const ENODEV: i32 = 19;
 pub(crate) const EINVAL: i32 = 22;
@@ -59,6 +61,9 @@ fn error_code(error: Error) -> i32 {
         Error::Full => errnos.nobufs.into(),
         Error::Busy => EBUSY,
         Error::Invalid => EINVAL,
+        Error::Absent => ENOENT,
+        Error::Unsupported => errnos.notsup.into(),
+        Error::Refused => EACCES,
     }
 }
 
@@ -92,13 +97,19 @@ unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>>
     } else {
         0
     };
+    let watches = if cfg!(feature = "subscriptions") {
+        limits.subscriptions
+    } else {
+        0
+    };
     // SAFETY: nothing else uses the block, or the statics, while `STARTED` is clear.
     let mut arena = unsafe { Arena::new(config) }.ok_or_else(no_room)?;
     let mailboxes = arena.array(limits.links, |arena, _| {
         let tickets = arena.array(slots, |arena, _| {
             arena.buffer(limits.pending_reply_size).map(Ticket::new)
         })?;
-        Some(Mailbox::new(tickets, arena.buffer(event_size)?))
+        let hashes = arena.array(watches, |_, _| Some(0))?;
+        Some(Mailbox::new(tickets, arena.buffer(event_size)?, hashes))
     });
     let mailboxes: &[_] = mailboxes.ok_or_else(no_room)?;
     let hub = Hub::new(config, mailboxes, slots as usize)?;
@@ -107,12 +118,14 @@ unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>>
     let sessions = arena.array(limits.links, |arena, index| {
         let calls = arena.array(slots, |_, _| Some(Pending::default()))?;
         let (reply, events) = (arena.buffer(limits.reply_size)?, arena.buffer(event_size)?);
+        let watches = arena.array(watches, |_, _| Some(Watch::default()))?;
         Some(Session::new(
             hub,
             mailboxes.get(index)?,
             reply,
             calls,
             events,
+            watches,
         ))
     });
     // SAFETY: as above.
@@ -152,16 +165,12 @@ pub unsafe extern "C" fn agentgatt_init(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentgatt_poll(now_ms: u32) -> u32 {
     // A handler that waits by running the main loop must not find its own call again.
-    if hub().is_none() || POLLING.load(Relaxed) {
+    let Some(hub) = hub().filter(|_| !POLLING.load(Relaxed)) else {
         return FOREVER;
-    }
+    };
     POLLING.store(true, Relaxed);
     // SAFETY: only this thread uses the sessions.
-    let sessions = unsafe { &mut *SESSIONS.assume_init() };
-    let mut wait = FOREVER;
-    for (index, session) in sessions.iter_mut().enumerate() {
-        wait = wait.min(session.poll(index, now_ms));
-    }
+    let wait = session::poll(hub, unsafe { &mut *SESSIONS.assume_init() }, now_ms);
     POLLING.store(false, Relaxed);
     wait
 }

@@ -26,9 +26,10 @@ fn definitions_are_laid_out_alike() {
     same_layout!(agentgatt_cell: opaque);
     same_layout!(agentgatt_any_rules: natural, whole, real);
     same_layout!(agentgatt_field: name, description, rules, offset, presence_offset, capacity, type_ = r#type);
+    same_layout!(agentgatt_block: type_ = r#type, assistant, lent, uri, text, data, size, release, context);
     same_layout!(agentgatt_schema: fields, count, text);
     same_layout!(agentgatt_def: key, description, run, arguments, cell, name, mime_type, kind, effect);
-    same_layout!(agentgatt_def: idempotent, async_ = r#async, blocking, timeout_ms, cancel, result, title, group);
+    same_layout!(agentgatt_def: idempotent, async_ = r#async, blocking, hidden, timeout_ms, cancel, resume, complete, result, title, group);
     assert_eq!(
         offset_of!(c::agentgatt_rules_f32, optional),
         offset_of!(rust::agentgatt_rules<u32>, optional)

@@ -13,5 +13,6 @@ size_t testbed_memory_size(const agentgatt_limits *limits)
 {
 	return AGENTGATT_MEMORY_SIZE(limits->links, limits->window, limits->reply_size,
 				     limits->pending, limits->pending_reply_size,
-				     limits->event_size);
+				     limits->event_size) +
+	       AGENTGATT_EXTRA_MEMORY_SIZE(limits->links, limits->pending, limits->subscriptions);
 }

@@ -27,9 +27,21 @@ FAULTY(infinite, "infinite", "", AGENTGATT_ACTS, endless);
 FAULTY(choices, "choices", "", AGENTGATT_ACTS, choiceless);
 FAULTY(schema, "schema", "", AGENTGATT_ACTS, broken);
 
+FAULTY(asks, "asks", "", AGENTGATT_ACTS, agentgatt_no_args, .resume = agentgatt_run_twin);
+
+AGENTGATT_ARGS(named, (STRING, name, ""));
+
+static agentgatt_status misnamed(agentgatt_call *call, const struct named *args)
+{
+	return agentgatt_text(call, args->name);
+}
+
+AGENTGATT_TEMPLATE_DEFINE(misnamed, "a:///{nome}", "", "", NULL, named);
+
 const agentgatt_def *const testbed_faulty[] = {
 	AGENTGATT_DEF(twin),     AGENTGATT_DEF(unstated),
 	AGENTGATT_DEF(both),     AGENTGATT_DEF(range),
 	AGENTGATT_DEF(infinite), AGENTGATT_DEF(choices),
-	AGENTGATT_DEF(schema),   NULL,
+	AGENTGATT_DEF(schema),   AGENTGATT_DEF(asks),
+	AGENTGATT_DEF(misnamed), NULL,
 };

@@ -32,6 +32,14 @@ pub fn cancellation(id: impl Into<Value>) -> Value {
     json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id.into()}})
 }
 
+/// The same request in the 2026 revision, from a client with these capabilities.
+pub fn stateless(mut request: Value, capabilities: Value) -> Value {
+    let meta = &mut request["params"]["_meta"];
+    meta["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
+    meta["io.modelcontextprotocol/clientCapabilities"] = capabilities;
+    request
+}
+
 /// The text of a tool's result.
 pub fn text_of(response: &Value) -> &str {
     let text = response["result"]["content"][0]["text"].as_str();

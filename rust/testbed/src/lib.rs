@@ -11,7 +11,7 @@ mod port;
 
 pub use agentgatt_ffi as ffi;
 pub use device::{Device, Options, table};
-pub use host::{Host, call, cancellation, frame, request, text_of};
+pub use host::{Host, call, cancellation, frame, request, stateless, text_of};
 pub use port::{Happening, log, release};
 
 use ffi::{agentgatt_call, agentgatt_def, agentgatt_errnos, agentgatt_limits};
@@ -22,6 +22,8 @@ unsafe extern "C" {
     pub safe static testbed_tools: *const agentgatt_def;
     /// The same, compiled as C++.
     pub safe static testbed_cpp_tools: *const agentgatt_def;
+    /// The definitions of `c/extended.c`, up to a NULL.
+    pub safe static testbed_extended: *const agentgatt_def;
     /// The definitions of `c/faulty.c`, up to a NULL.
     pub safe static testbed_faulty: *const agentgatt_def;
     /// This C library's `errno` values.

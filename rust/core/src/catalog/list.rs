@@ -40,7 +40,7 @@ impl Page {
             len: 0,
         };
         for (index, def) in defs.iter().enumerate().skip(cursor) {
-            if def.kind() != kind {
+            if def.kind() != kind || !def.cell().is_listed() {
                 continue;
             }
             let mut len = usize::from(def.cell().len.load(Relaxed));
@@ -63,6 +63,7 @@ impl Page {
     pub fn write(self, out: &mut Writer, defs: &[&impl Definition]) -> Flow {
         out.lit(match self.kind {
             Kind::Resource if Kind::Resource.is_compiled() => r#""resources":["#,
+            Kind::Template if Kind::Resource.is_compiled() => r#""resourceTemplates":["#,
             Kind::Prompt if Kind::Prompt.is_compiled() => r#""prompts":["#,
             _ => r#""tools":["#,
         })?;
@@ -72,7 +73,9 @@ impl Page {
                 .unwrap_or_default();
             out.items(defs.len(), ENTRY_SHIFT, |out, index| {
                 match defs.get(index) {
-                    Some(&def) if def.kind() == self.kind => entry(out, def, index == 0),
+                    Some(&def) if def.kind() == self.kind && def.cell().is_listed() => {
+                        entry(out, def, index == 0)
+                    }
                     _ => Ok(()),
                 }
             })?;
@@ -92,7 +95,7 @@ impl Page {
 pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
     out.clean = def.cell().clean.load(Relaxed);
     let kind = def.kind();
-    let is_resource = kind == Kind::Resource && kind.is_compiled();
+    let is_resource = kind.is_readable();
     let open = if first {
         r#"{"name":""#
     } else {
@@ -102,7 +105,15 @@ pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
     out.optional(r#"","title":""#, def.title())?;
     out.then_text(r#"","description":""#, def.description())?;
     if is_resource {
-        out.then_text(r#"","uri":""#, def.key())?;
+        let is_template = kind == Kind::Template && kind.is_compiled();
+        out.then_text(
+            if is_template {
+                r#"","uriTemplate":""#
+            } else {
+                r#"","uri":""#
+            },
+            def.key(),
+        )?;
         out.optional(r#"","mimeType":""#, def.mime_type())?;
         out.lit(r#""}"#)
     } else if kind == Kind::Prompt && kind.is_compiled() {

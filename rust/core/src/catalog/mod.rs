@@ -2,13 +2,16 @@
 //! [`list`], and checked once at start by [`verify`].
 
 pub(crate) mod list;
+mod offer;
+pub(crate) mod template;
 pub mod verify;
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU16};
 
 use crate::bytes;
-use crate::device::{Definition, Kind};
+use crate::device::{Definition, Device, Kind};
+use crate::hub::Hub;
 use crate::json::write::Writer;
 use verify::Fault;
 
@@ -31,6 +34,20 @@ pub struct Cell {
     group_len: AtomicU8,
     /// Whether its texts need no escapes.
     clean: AtomicBool,
+    /// Whether it cannot be called.
+    withdrawn: AtomicBool,
+    /// Whether the lists leave it out. This follows `withdrawn`.
+    unlisted: AtomicBool,
+}
+
+impl Cell {
+    fn is_listed(&self) -> bool {
+        !(cfg!(feature = "dynamic") && self.unlisted.load(Relaxed))
+    }
+
+    fn is_offered(&self) -> bool {
+        !(cfg!(feature = "dynamic") && self.withdrawn.load(Relaxed))
+    }
 }
 
 impl Kind {
@@ -39,28 +56,25 @@ impl Kind {
             Self::Tool => true,
             Self::Resource => cfg!(feature = "resources"),
             Self::Prompt => cfg!(feature = "prompts"),
+            Self::Template => cfg!(feature = "templates"),
         }
+    }
+
+    /// Whether `resources/read` serves it.
+    pub(crate) fn is_readable(self) -> bool {
+        matches!(self, Self::Resource | Self::Template) && Self::Resource.is_compiled()
     }
 }
 
 fn bucket<'a>(defs: &[&'a impl Definition], key: &[u8]) -> Option<&'a AtomicU16> {
-    let step = |hash: u32, word: u32| (hash.rotate_left(13) ^ word).wrapping_mul(0x9e37_79b1);
-    let (words, tail) = key.as_chunks();
-    let hash = words
-        .iter()
-        .fold(0, |hash, &word| step(hash, u32::from_le_bytes(word)));
-    let hash = step(
-        hash,
-        tail.iter()
-            .fold(1, |word, &byte| word << 8 | u32::from(byte)),
-    );
+    let hash = bytes::hash(key);
     let index = ((hash >> 16) as usize * defs.len()) >> 16;
     Some(&defs.get(index)?.cell().head)
 }
 
 /// The definition of this kind with this name or URI.
 #[inline(never)]
-pub(crate) fn find<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a T> {
+fn find<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a T> {
     let mut next = bucket(defs, key)?;
     loop {
         let def = *defs.get(usize::from(next.load(Relaxed)))?;
@@ -71,16 +85,32 @@ pub(crate) fn find<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) ->
     }
 }
 
-/// Checks and indexes the definitions. Gives the hash of all that the list methods return.
-pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result<u64, Fault<'a>> {
+/// The same, unless it is withdrawn. A URI that no resource has may match a template.
+#[inline(always)]
+pub(crate) fn offered<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a T> {
+    match find(defs, kind, key) {
+        None if kind == Kind::Resource && Kind::Template.is_compiled() => matching(defs, key),
+        found => found.filter(|def| def.cell().is_offered()),
+    }
+}
+
+#[inline(never)]
+fn matching<'a, T: Definition>(defs: &[&'a T], uri: &[u8]) -> Option<&'a T> {
+    let mut templates = defs
+        .iter()
+        .copied()
+        .filter(|def| def.kind() == Kind::Template);
+    templates.find(|def| def.cell().is_offered() && template::matches(def.key(), uri))
+}
+
+/// Checks and indexes the definitions.
+pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result<(), Fault<'a>> {
     if defs.len() > verify::MAX_DEFINITIONS {
         return Err(Fault::general("more than 16,384 definitions"));
     }
     for def in defs {
         def.cell().head.store(NONE, Relaxed);
     }
-    // FNV-1a.
-    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     for (index, &def) in defs.iter().enumerate() {
         let (cell, key) = (def.cell(), def.key());
         verify::definition(def, can_pend)?;
@@ -93,22 +123,38 @@ pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result
         }
         let dot = key.iter().take(255).position(|&byte| byte == b'.');
         cell.group_len.store(dot.unwrap_or(0) as u8, Relaxed);
+        cell.withdrawn.store(def.is_hidden(), Relaxed);
+        cell.unlisted.store(def.is_hidden(), Relaxed);
         cell.clean.store(false, Relaxed);
-        let len = Writer::measure(|out| list::entry(out, def, true));
+        let len = Writer::measure(|out| {
+            list::entry(out, def, true)?;
+            cell.clean.store(!out.escaped, Relaxed);
+            Ok(())
+        });
         if len > MAX_ENTRY {
             return Err(Fault::of(def, "its list entry is over 48 KiB"));
         }
         cell.len.store(len as u16, Relaxed);
-        let mut escaped = false;
-        Writer::stream(
-            &mut |out| {
-                let flow = list::entry(out, def, true);
-                escaped |= out.escaped;
-                flow
-            },
-            &mut |byte| hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3),
-        );
-        cell.clean.store(!escaped, Relaxed);
     }
-    Ok(hash)
+    Ok(())
+}
+
+impl<D: Device> Hub<D> {
+    /// Hashes all that the list methods return, with FNV-1a.
+    #[inline(never)]
+    pub(crate) fn hash_catalog(&self) {
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        for &def in self
+            .device
+            .definitions()
+            .iter()
+            .filter(|def| def.cell().is_listed())
+        {
+            Writer::stream(&mut |out| list::entry(out, def, true), &mut |byte| {
+                hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            });
+        }
+        self.catalog[0].store((hash >> 32) as u32, Relaxed);
+        self.catalog[1].store(hash as u32, Relaxed);
+    }
 }

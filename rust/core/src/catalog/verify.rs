@@ -72,8 +72,16 @@ pub(super) fn definition(def: &impl Definition, can_pend: bool) -> Result<(), Fa
     } else if !def.kind().is_compiled()
         || (def.is_async() || def.is_blocking()) && !can_pend
         || def.is_blocking() && !cfg!(feature = "blocking")
+        || def.can_resume() && !cfg!(feature = "asking")
+        || def.is_hidden() && !cfg!(feature = "dynamic")
     {
         OFF
+    } else if cfg!(feature = "asking") && def.can_resume() && !(def.is_async() || def.is_blocking())
+    {
+        ".resume needs .async or .blocking"
+    } else if def.kind() == Kind::Template && Kind::Template.is_compiled() && !names_its_fields(def)
+    {
+        "its {variables} must be its fields, in order"
     } else {
         let schemas = [Some(def.arguments()), def.result()];
         return schemas.into_iter().flatten().try_for_each(|shape| {
@@ -114,4 +122,15 @@ fn schema(schema: &impl Schema) -> Result<(), (&[u8], &'static str)> {
 fn has_choices(field: &impl Field) -> bool {
     let mut choices = field.choices().enumerate();
     choices.all(|(index, choice)| index < MAX_CHOICES && !choice.is_empty())
+}
+
+fn names_its_fields(def: &impl Definition) -> bool {
+    let mut variables = super::template::variables(def.key());
+    let fields = def.arguments().fields();
+    let is_named = |field: &_| {
+        variables
+            .next()
+            .is_some_and(|name| crate::bytes::same(name, Field::name(field)))
+    };
+    !fields.is_empty() && fields.iter().all(is_named) && variables.next().is_none()
 }

@@ -105,7 +105,7 @@ fn shortest(bits: u32) -> (u32, i32) {
     loop {
         let mut digits = (halves / core::cmp::max(unit, 1)).div_ceil(2);
         let mut power = power + dropped;
-        while digits != 0 && digits % 10 == 0 {
+        while digits != 0 && digits.is_multiple_of(10) {
             digits /= 10;
             power += 1;
         }

@@ -26,6 +26,18 @@ impl Span {
         }
     }
 
+    /// Where `part`, which is a slice of `text`, lies in it.
+    pub fn around(part: &[u8], text: &[u8]) -> Self {
+        let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
+        Self::new(start, start.wrapping_add(part.len()))
+    }
+
+    /// Where this string's text lies, once it has been decoded in place to `len` bytes.
+    pub fn decoded(self, len: usize) -> Self {
+        let start = usize::from(self.start) + 1;
+        Self::new(start, start + len)
+    }
+
     /// Whether there is a value.
     pub fn is_some(self) -> bool {
         self.end != 0

@@ -149,6 +149,24 @@ impl<'a> Writer<'a> {
         self.then_text(syntax, text)
     }
 
+    /// Writes `template` with the next of `values` in place of each `$`, as text, and of each `%`,
+    /// as it is. This is smaller code than a call for each piece, and slower.
+    #[inline(never)]
+    pub fn format(&mut self, template: &str, values: &[&[u8]]) -> Flow {
+        let mut rest = template.as_bytes();
+        for value in values {
+            let Some(len) = rest.iter().position(|byte| matches!(byte, b'$' | b'%')) else {
+                break;
+            };
+            self.raw(rest.split_off(..len).ok_or(Full)?)?;
+            match rest.split_off_first() {
+                Some(b'$') => self.text(value)?,
+                _ => self.raw(value)?,
+            }
+        }
+        self.raw(rest)
+    }
+
     #[inline(never)]
     fn escape(&mut self, text: &[u8]) -> Flow {
         self.piece += 1;

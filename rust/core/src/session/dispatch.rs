@@ -1,15 +1,11 @@
 //! Decides what one message gets: a handler, a list, an error, or nothing.
 
 use super::Session;
-use crate::call::{Call, Status};
-use crate::catalog::{self, list::Page};
-use crate::device::{Cancel, Definition, Device, Kind};
+use crate::catalog::list::Page;
+use crate::device::{Cancel, Device, Kind};
 use crate::envelope::{Envelope, Flaw, Member};
-use crate::event::{LEVELS, Level};
-use crate::handle::Request;
 use crate::json::number;
-use crate::json::scan::Span;
-use crate::json::string::{self, Text};
+use crate::json::string::Text;
 use crate::message::{self, Body, Failure, failure};
 use crate::meta::REVISIONS;
 use crate::reply::Outcome;
@@ -22,7 +18,10 @@ pub enum Method {
     Ping,
     Initialize,
     Cancelled,
-    ListTemplates,
+    Discover,
+    Subscribe(bool),
+    Listen,
+    Complete,
     SetLevel,
     Unknown,
 }
@@ -42,17 +41,26 @@ methods! {
     "notifications/cancelled" => Method::Cancelled,
     #[cfg(feature = "resources")] "resources/read" => Method::Use(Kind::Resource),
     #[cfg(feature = "resources")] "resources/list" => Method::List(Kind::Resource),
-    #[cfg(feature = "resources")] "resources/templates/list" => Method::ListTemplates,
+    #[cfg(feature = "resources")] "resources/templates/list" => Method::List(Kind::Template),
     #[cfg(feature = "prompts")] "prompts/get" => Method::Use(Kind::Prompt),
     #[cfg(feature = "prompts")] "prompts/list" => Method::List(Kind::Prompt),
     #[cfg(feature = "events")] "logging/setLevel" => Method::SetLevel,
+    #[cfg(feature = "subscriptions")] "resources/subscribe" => Method::Subscribe(true),
+    #[cfg(feature = "subscriptions")] "resources/unsubscribe" => Method::Subscribe(false),
+    #[cfg(feature = "completion")] "completion/complete" => Method::Complete,
+    #[cfg(feature = "stateless")] "server/discover" => Method::Discover,
+    #[cfg(all(feature = "stateless", feature = "subscriptions"))] "subscriptions/listen" => Method::Listen,
 }
 
+const CAN_LISTEN: bool = cfg!(all(feature = "stateless", feature = "subscriptions"));
+
 pub type Refusal = &'static Failure;
+/// The response to a request, or `None` if it is pending.
+pub type Served<D> = Result<Option<Body<D>>, Refusal>;
 
 /// The index of the name that a value is.
 #[inline(never)]
-fn choice(value: &[u8], names: &[&str]) -> Option<usize> {
+pub fn choice(value: &[u8], names: &[&str]) -> Option<usize> {
     Text::of(value)?.among(names)
 }
 
@@ -85,7 +93,7 @@ pub fn method(envelope: &Envelope, payload: &[u8]) -> Result<Method, Refusal> {
 }
 
 /// Whether a member is absent or null.
-fn is_nothing(value: &[u8]) -> bool {
+pub fn is_nothing(value: &[u8]) -> bool {
     matches!(value, [] | [b'n', ..])
 }
 
@@ -96,13 +104,22 @@ impl<D: Device> Session<D> {
     }
 
     #[inline(always)]
-    fn conclude(&mut self, result: Result<Option<Body<D>>, Refusal>) {
+    fn conclude(&mut self, result: Served<D>) {
         let counters = &self.hub.counters;
         counters.requests.raise();
         if result.is_err() || self.reply.outcome == Outcome::Refused {
             counters.refused.raise();
         }
+        if cfg!(feature = "asking")
+            && let Ok(Some(Body::Questions(number))) = result
+        {
+            self.detach(number);
+        }
         self.answer = result.unwrap_or_else(|refusal| Some(Body::Error(refusal)));
+        if cfg!(feature = "stateless") && self.answer.is_none() {
+            // The slot speaks for this request from now on.
+            self.caller = Default::default();
+        }
     }
 
     /// Serves one message. `WouldBlock` means that it must be offered again later.
@@ -118,11 +135,18 @@ impl<D: Device> Session<D> {
         let has = |member| envelope.get(member).is_some();
         if !has(Member::Method) && (has(Member::Result) || has(Member::Error)) {
             // Answering a response could start an endless exchange of errors.
+            if cfg!(feature = "asking") {
+                self.answer = self.take_response(envelope, payload, now);
+            }
             return Ok(());
         }
         if !has(Member::Id) && envelope.get(Member::Method).of(payload).starts_with(b"\"") {
             if matches!(method, Ok(Method::Cancelled)) {
-                self.cancel_by_id(envelope.get(Member::RequestId).of(payload), now);
+                let id = envelope.get(Member::RequestId).of(payload);
+                self.cancel_by_id(id, now);
+                if CAN_LISTEN {
+                    self.stop_listening(id);
+                }
             }
             return Ok(());
         }
@@ -142,7 +166,7 @@ impl<D: Device> Session<D> {
             if self.id.extend_from_slice(id).is_err() {
                 self.long_id = span;
             }
-            match method {
+            match method.and_then(|method| self.identify(envelope, payload).and(Ok(method))) {
                 _ if self.slot_of(id).is_some() => Err(failure!(
                     INVALID_REQUEST,
                     "A call with this id is still pending"
@@ -156,7 +180,6 @@ impl<D: Device> Session<D> {
         Ok(())
     }
 
-    /// Gives the response to a request, or `None` if it is pending.
     #[inline(always)]
     fn serve(
         &mut self,
@@ -164,7 +187,7 @@ impl<D: Device> Session<D> {
         envelope: &Envelope,
         payload: &mut [u8],
         now: u32,
-    ) -> Result<Option<Body<D>>, Refusal> {
+    ) -> Served<D> {
         let member = |member| envelope.get(member).of(payload);
         let is_object = |value| is_nothing(value) || value.starts_with(b"{");
         if !is_object(member(Member::Params)) || !is_object(member(Member::Arguments)) {
@@ -178,23 +201,30 @@ impl<D: Device> Session<D> {
             Method::List(kind) => {
                 self.list(kind, member(Member::Cursor), member(Member::Id).len())?
             }
-            Method::Ping => Body::Fixed(""),
+            Method::Ping => Body::Empty,
             Method::Initialize => {
-                self.set_level(Level::INFO);
+                self.greet(envelope, payload);
                 Body::Initialize(
                     choice(member(Member::ProtocolVersion), &REVISIONS).unwrap_or(0) as u8,
                 )
             }
-            Method::ListTemplates if cfg!(feature = "resources") => {
-                Body::Fixed(r#""resourceTemplates":[]"#)
-            }
             Method::SetLevel if cfg!(feature = "events") => {
-                let level = choice(member(Member::Level), &LEVELS);
-                self.set_level(Level(
-                    level.ok_or(failure!(INVALID_PARAMS, "Unknown level"))? as u8,
-                ));
-                Body::Fixed("")
+                self.set_level(member(Member::Level)).and(Ok(Body::Empty))?
             }
+            Method::Subscribe(on) if cfg!(feature = "subscriptions") => {
+                self.subscribe(on, envelope, payload).and(Ok(Body::Empty))?
+            }
+            Method::Complete if cfg!(feature = "completion") => self.complete(envelope, payload)?,
+            Method::Discover | Method::Listen
+                if cfg!(feature = "stateless") && !self.caller.is_stateless() =>
+            {
+                return Err(failure!(
+                    INVALID_PARAMS,
+                    "_meta needs protocolVersion 2026-07-28"
+                ));
+            }
+            Method::Discover if cfg!(feature = "stateless") => Body::Discover,
+            Method::Listen if CAN_LISTEN => self.listen(envelope, payload)?,
             _ => {
                 let name = Text::of(member(Member::Method)).map_or(&[][..], |name| name.raw);
                 return Err(self.name_unknown(failure!(METHOD_NOT_FOUND, "Unknown method: "), name));
@@ -202,17 +232,9 @@ impl<D: Device> Session<D> {
         }))
     }
 
-    fn set_level(&mut self, level: Level) {
-        if cfg!(feature = "events") {
-            self.mailbox.lock_if(self.link, |shared| {
-                shared.level = level;
-                Some(())
-            });
-        }
-    }
-
+    /// Has `name` follow the refusal's message.
     #[inline(never)]
-    fn name_unknown(&mut self, refusal: Refusal, name: &[u8]) -> Refusal {
+    pub(super) fn name_unknown(&mut self, refusal: Refusal, name: &[u8]) -> Refusal {
         self.reply
             .explain::<D>(Outcome::Refused, &|out| out.raw(name));
         refusal
@@ -228,81 +250,5 @@ impl<D: Device> Session<D> {
             first = index.ok_or(failure!(INVALID_PARAMS, "Unknown cursor"))? as usize;
         }
         Ok(Body::List(Page::starting_at(defs, kind, first, id_len)))
-    }
-
-    /// Serves `tools/call`, `resources/read` or `prompts/get`.
-    #[inline(always)]
-    fn call(
-        &mut self,
-        kind: Kind,
-        envelope: &Envelope,
-        payload: &mut [u8],
-        now: u32,
-    ) -> Result<Option<Body<D>>, Refusal> {
-        let device = self.hub.device;
-        let (member, unknown) = match kind {
-            Kind::Resource if kind.is_compiled() => (
-                Member::Uri,
-                failure!(RESOURCE_NOT_FOUND, "Unknown resource: "),
-            ),
-            Kind::Prompt if kind.is_compiled() => {
-                (Member::Name, failure!(INVALID_PARAMS, "Unknown prompt: "))
-            }
-            _ => (Member::Name, failure!(INVALID_PARAMS, "Unknown tool: ")),
-        };
-        let key = string::decode_in_place(envelope.get(member).of_mut(payload), envelope.escaped);
-        let key = key.ok_or(failure!(
-            INVALID_PARAMS,
-            "params needs a name or a uri, as a string"
-        ))?;
-        let Some(def) = catalog::find(device.definitions(), kind, key) else {
-            return Err(self.name_unknown(unknown, key));
-        };
-        if !device.authorize(self.link, def) {
-            self.reply.explain::<D>(Outcome::Refused, &|out| {
-                out.lit("The device does not allow this")
-            });
-            return Ok(Some(Body::of(def, Outcome::Refused, None)));
-        }
-        let mut request = Request::NONE;
-        if cfg!(feature = "pending") && (def.is_async() || def.is_blocking()) {
-            request = self.open_slot(def, envelope.get(Member::ProgressToken).of(payload), now)?;
-        }
-        let mut span = envelope.get(Member::Arguments);
-        if is_nothing(span.of(payload)) {
-            span = Span::NONE;
-        }
-        let arguments = span.of_mut(payload);
-        if cfg!(feature = "blocking") && def.is_blocking() {
-            if device.defer(request, def, arguments) {
-                return Ok(None);
-            }
-            self.withdraw_slot(request);
-            return Err(failure!(
-                PENDING_FULL,
-                "No room to queue this blocking call; it was not run"
-            ));
-        }
-
-        let mut call = Call {
-            def,
-            link: self.link,
-            request,
-            arguments,
-            reply: &mut self.reply,
-        };
-        let status = device.run(&mut call);
-        let may_pend = request != Request::NONE;
-        let is_pending = may_pend && status == Status::Pending;
-        if !is_pending {
-            call.settle(status);
-        }
-        // A handler that answered through its handle has had its say.
-        if is_pending || may_pend && !self.withdraw_slot(request) {
-            self.reply.after = None;
-            self.reply.reset::<D>(Outcome::Done);
-            return Ok(None);
-        }
-        Ok(Some(Body::of(def, self.reply.outcome, None)))
     }
 }

@@ -66,6 +66,7 @@ impl<D: Device> Session<D> {
         let mut envelope = Envelope::EMPTY;
         let mut next = self.batch_at;
         self.id.clear();
+        self.caller = Default::default();
         if frame.is_too_large() {
             self.refuse_frame(failure!(
                 FRAME_TOO_LARGE,

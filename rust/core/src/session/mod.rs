@@ -1,10 +1,16 @@
 //! The polling thread's side of a link: its life, its timers, and the order of its work.
 
 mod cancel;
+mod complete;
 mod dispatch;
+mod era;
+mod fragment;
 mod intake;
+mod invoke;
 mod output;
 mod pending;
+mod resume;
+mod subscribe;
 
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -16,8 +22,11 @@ use crate::json::scan::Span;
 use crate::mailbox::Mailbox;
 use crate::message::Body;
 use crate::reply::Reply;
+use crate::watch::{Notice, Watch};
+use era::{Caller, Host};
 use output::{Outgoing, Round};
 pub use pending::Pending;
+use subscribe::Watches;
 
 /// No poll is needed until the device is woken.
 pub const FOREVER: u32 = u32::MAX;
@@ -42,6 +51,8 @@ pub struct Session<D: Device> {
     /// The latest request's `id`. If it is too long, `long_id` finds it in the frame, which stays.
     id: Token,
     long_id: Span,
+    caller: Caller,
+    host: Host,
     /// The size of the first frame, once it has been served.
     spent: u16,
     /// Where the next member of the first frame is, if that is a batch.
@@ -53,6 +64,7 @@ pub struct Session<D: Device> {
     /// One bit for each of `calls` that is taken.
     busy: u32,
     events: Events,
+    watches: [Watches; Notice::IS_COMPILED as usize],
 
     round: Round,
     outgoing: Option<Outgoing<D>>,
@@ -83,15 +95,40 @@ fn remaining(deadline: u32, now: u32) -> Option<u32> {
     (left as i32 > 0).then_some(left)
 }
 
+/// Gives each of a device's links its turn. Returns the milliseconds until the next poll is due,
+/// unless the device is woken first.
+#[inline(always)]
+pub fn poll<D: Device>(hub: &Hub<D>, sessions: &mut [Session<D>], now: u32) -> u32 {
+    let mut wait = FOREVER;
+    for (index, session) in sessions.iter_mut().enumerate() {
+        wait = wait.min(session.poll(index, now));
+    }
+    let shows_lists = |session: &Session<D>| {
+        matches!(
+            session.answer,
+            Some(Body::List(_) | Body::Initialize(_) | Body::Discover)
+        )
+    };
+    if hub.has_new_offers() && !sessions.iter().any(shows_lists) {
+        let lists = hub.apply_offers();
+        sessions
+            .iter_mut()
+            .for_each(|session| session.announce(lists));
+        return 0;
+    }
+    wait
+}
+
 impl<D: Device> Session<D> {
     /// The session for one of `hub`'s mailboxes. `calls` has one entry for each of its tickets,
-    /// and `events` is the second of the link's event buffers.
+    /// `watches` one for each of its hashes, and `events` is the second of its event buffers.
     pub fn new(
         hub: &'static Hub<D>,
         mailbox: &'static Mailbox<D>,
         reply: &'static mut [u8],
         calls: &'static mut [Pending],
         events: &'static mut [u8],
+        mut watches: &'static mut [Watch],
     ) -> Self {
         Self {
             hub,
@@ -102,12 +139,15 @@ impl<D: Device> Session<D> {
             reply: Reply::new(reply),
             id: Token::new(),
             long_id: Span::NONE,
+            caller: Caller::default(),
+            host: Host::default(),
             spent: 0,
             batch_at: 0,
             inspected: 0,
             calls,
             busy: 0,
             events: Events::new(events),
+            watches: core::array::from_fn(|_| Watches::new(core::mem::take(&mut watches))),
             round: Round::default(),
             outgoing: None,
             taken: None,
@@ -120,7 +160,7 @@ impl<D: Device> Session<D> {
     /// Acts on cancellations, serves at most one request, and sends what the link has credit for.
     /// Gives the milliseconds until the next poll is due, unless the device is woken first.
     #[inline(always)]
-    pub fn poll(&mut self, index: usize, now: u32) -> u32 {
+    fn poll(&mut self, index: usize, now: u32) -> u32 {
         let Some(view) = self.mailbox.lock(|shared| {
             Some(View {
                 link: shared.open,
@@ -182,7 +222,11 @@ impl<D: Device> Session<D> {
     /// ended, and the milliseconds until it should be called again.
     #[inline(always)]
     fn output(&mut self, view: &View, now: u32) -> (bool, u32) {
-        let finished = self.transmit(view.credits.wrapping_add(view.confirmed), view.confirmed);
+        let finished = self.transmit(
+            view.credits.wrapping_add(view.confirmed),
+            view.confirmed,
+            now,
+        );
         if self.outgoing.is_some() || self.after.is_some() || self.closing.is_some() {
             return (finished, self.watch_stall(view, now));
         }
@@ -252,6 +296,8 @@ impl<D: Device> Session<D> {
             D::invoke(after);
         }
         self.events.clear();
+        self.forget_watches();
+        self.host = Host::default();
         (self.answer, self.closing, self.stalled) = (None, None, None);
         (self.round, self.long_id) = (Round::default(), Span::NONE);
         (self.spent, self.batch_at, self.inspected) = (0, 0, 0);

@@ -1,19 +1,19 @@
-//! Chooses the next message and cuts it into fragments as the link has credit for them.
+//! Chooses the next message, and frees what it held once it is sent.
 //!
 //! Output goes in rounds. A round is all that was ready at one moment, in this order: events,
-//! progress, answers of pending calls, the latest request's answer. So nothing starves, and what a
-//! tool reported before it answered arrives before its answer.
-
-use core::sync::atomic::Ordering::Relaxed;
+//! progress, answers of pending calls, the latest request's answer, notices. So nothing starves,
+//! and what a tool reported before it answered arrives before its answer.
 
 use super::Session;
+use super::era::Caller;
 use super::pending::take_lowest;
-use crate::device::{Device, DropReason};
-use crate::frame::{self, PREFIX};
-use crate::json::write::{Position, Writer};
-use crate::message::{self, Body, Message, failure};
+use crate::code;
+use crate::device::{Cancel, Device, DropReason};
+use crate::json::write::Position;
+use crate::message::{Body, Message, Response, failure};
 use crate::reply::{Outcome, Records, Reply};
 use crate::ticket::State;
+use crate::watch::{Notice, Subject};
 
 /// What is left of the current round, beside the events.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,8 @@ pub struct Round {
     progress: u32,
     answers: u32,
     answer: bool,
-    farewell: bool,
+    notices: bool,
+    pub farewell: bool,
 }
 
 impl Round {
@@ -30,131 +31,122 @@ impl Round {
         progress: 0,
         answers: 0,
         answer: false,
+        notices: false,
         farewell: true,
     };
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+pub enum Source {
     Event,
-    Progress { slot: u8, done: u32, total: u32 },
-    Pending { slot: u8 },
+    Progress {
+        slot: u8,
+        done: u32,
+        total: u32,
+    },
+    Pending {
+        slot: u8,
+    },
     Answer,
+    /// A listener's place, and what it is told.
+    Notice(u8, Subject),
     Farewell,
 }
 
 /// The message that is being sent.
 pub struct Outgoing<D: Device> {
-    source: Source,
-    body: Body<D>,
+    pub source: Source,
+    pub body: Body<D>,
     /// `None` until the first fragment has been sent.
-    position: Option<Position>,
+    pub position: Option<Position>,
     /// The payload's length, once it has been measured.
-    len: Option<u16>,
+    pub len: Option<u16>,
 }
 
 impl<D: Device> Session<D> {
-    /// Fragments handed to the transport.
-    pub(super) fn sent(&self) -> u32 {
-        self.mailbox.sent.load(Relaxed)
-    }
-
-    /// Sends until [`Self::sent`] reaches `limit`. Gives whether a message, or the wait after one, ended.
-    #[inline(always)]
-    pub(super) fn transmit(&mut self, limit: u32, confirmed: u32) -> bool {
-        let mut finished = false;
-        loop {
-            if self.outgoing.is_none() {
-                let is_over = self.closing.is_some() && !self.round.farewell;
-                if self.after.is_some() || is_over {
-                    if self.sent() != confirmed {
-                        return finished;
-                    }
-                    finished = true;
-                    if let Some(after) = self.after.take() {
-                        D::invoke(after);
-                    }
-                    if let Some(reason) = self.closing.filter(|_| is_over) {
-                        self.drop_link(reason);
-                        return finished;
-                    }
-                }
-                if !self.next_message() {
-                    return finished;
-                }
-            }
-            if self.sent() == limit {
-                return finished;
-            }
-            match self.send_fragment() {
-                Ok(true) => {
-                    self.finish_message();
-                    finished = true;
-                }
-                Ok(false) => {}
-                Err(nb::Error::WouldBlock) => return finished,
-                Err(nb::Error::Other(())) => {
-                    self.drop_link(DropReason::SendFailed);
-                    return finished;
-                }
-            }
-        }
-    }
-
-    /// Starts the round's next message, or a new round. Gives whether there is one.
+    /// Starts the next message that anyone awaits. Gives whether there is one.
     #[inline(never)]
-    fn next_message(&mut self) -> bool {
-        let Round {
-            progress,
-            answers,
-            answer,
-            farewell,
-        } = self.round;
-        if self.events.is_empty() && progress | answers == 0 && !(answer | farewell) {
-            self.round.answer = self.answer.is_some();
-            self.mailbox.collect(self.link, |shared| {
-                if cfg!(feature = "events") {
-                    self.events.clear();
-                    core::mem::swap(&mut shared.events, &mut self.events);
-                }
-                self.round.progress = core::mem::take(&mut shared.progressed);
-                self.round.answers = core::mem::take(&mut shared.answered);
+    pub(super) fn next_message(&mut self, now: u32) -> bool {
+        loop {
+            let mut body = Body::Empty;
+            let mut source = self.next_of_round(&mut body, now);
+            if source.is_none() && self.closing.is_none() && self.start_round() {
+                source = self.next_of_round(&mut body, now);
+            }
+            let Some(source) = source else {
+                return false;
+            };
+            self.outgoing = Some(Outgoing {
+                source,
+                body,
+                position: None,
+                len: None,
             });
+            if !(cfg!(feature = "stateless") && self.is_unwanted(source, body)) {
+                return true;
+            }
+            self.finish_message();
+            // Its slot or its buffer is free now, and a request may be waiting for that.
+            self.hub.device.wake();
+            if self.after.is_some() {
+                return false;
+            }
         }
-        let mut body = Body::Fixed("");
-        let source = if core::mem::take(&mut self.round.farewell) {
-            body = Body::Error(match self.closing {
+    }
+
+    /// Gives whether the new round has anything in it.
+    #[inline(always)]
+    fn start_round(&mut self) -> bool {
+        let mut was_posted = false;
+        self.mailbox.collect(self.link, |shared| {
+            was_posted = true;
+            if cfg!(feature = "events") {
+                self.events.clear();
+                core::mem::swap(&mut shared.events, &mut self.events);
+            }
+            self.round.progress = core::mem::take(&mut shared.progressed);
+            self.round.answers = core::mem::take(&mut shared.answered);
+            if let (Some(watches), Some(watched)) =
+                (self.watches.first_mut(), shared.watched.first_mut())
+            {
+                watches.updated |= core::mem::take(&mut watched.updated);
+            }
+        });
+        self.round.answer = self.answer.is_some();
+        self.round.notices = self.watches.first().is_some_and(|watches| watches.is_due());
+        was_posted || self.round.answer || self.round.notices
+    }
+
+    #[inline(never)]
+    fn next_of_round(&mut self, body: &mut Body<D>, now: u32) -> Option<Source> {
+        if self.closing.is_some() {
+            *body = Body::Error(match self.closing {
                 Some(DropReason::Overrun) => failure!(
                     FRAME_TOO_LARGE,
                     "Writes overran the window; dropping the link"
                 ),
                 _ => failure!(PARSE_ERROR, "Half a frame, then silence; dropping the link"),
             });
-            Source::Farewell
-        } else if !self.events.is_empty() {
-            Source::Event
-        } else if self.has_pending() && self.round.progress | self.round.answers != 0 {
-            self.next_of_pending(&mut body)
-        } else if let Some(answer) = self
-            .answer
-            .filter(|_| core::mem::take(&mut self.round.answer))
-        {
-            body = answer;
-            Source::Answer
-        } else {
-            return false;
-        };
-        self.outgoing = Some(Outgoing {
-            source,
-            body,
-            position: None,
-            len: None,
-        });
-        true
+            return core::mem::take(&mut self.round.farewell).then_some(Source::Farewell);
+        }
+        if !self.events.is_empty() {
+            return Some(Source::Event);
+        }
+        if self.has_pending() && self.round.progress | self.round.answers != 0 {
+            return Some(self.next_of_pending(body, now));
+        }
+        if core::mem::take(&mut self.round.answer) {
+            *body = self.answer?;
+            return Some(Source::Answer);
+        }
+        // A listener hears nothing before its acknowledgement.
+        let is_due = self.round.notices && !matches!(self.answer, Some(Body::Listening(_)));
+        let notice = self.watches.first_mut().filter(|_| is_due)?.next();
+        notice.map(|(listener, subject)| Source::Notice(listener, subject))
     }
 
     #[inline(never)]
-    fn next_of_pending(&mut self, body: &mut Body<D>) -> Source {
+    fn next_of_pending(&mut self, body: &mut Body<D>, now: u32) -> Source {
         if let Some(slot) = take_lowest(&mut self.round.progress) {
             let progress = self.mailbox.lock(|shared| {
                 // This is the latest value, and sending it again would not be progress.
@@ -169,139 +161,136 @@ impl<D: Device> Session<D> {
             };
         }
         let slot = take_lowest(&mut self.round.answers).unwrap_or(0);
+        let stateless = self
+            .calls
+            .get(slot)
+            .is_some_and(|call| call.caller.is_stateless());
         *body = Body::Error(failure!(
             TOOL_FAILED,
             "It did not stop when told to, and may still be running"
         ));
+        let mut state = State::Abandoned;
         self.taken = self.ticket(slot, |ticket| {
-            let outcome = ticket
-                .reply
-                .as_ref()
-                .filter(|_| ticket.state == State::Answered)?
-                .outcome;
-            *body = Body::of(ticket.def?, outcome, ticket.cancelled);
+            state = ticket.state;
+            let outcome = match state {
+                State::Answered => ticket.reply.as_ref()?.outcome,
+                State::Stopped if cfg!(feature = "asking") => Outcome::Stopped,
+                _ => return ticket.reply.take(),
+            };
+            *body = Body::of(ticket.def?, outcome, ticket.cancelled, stateless);
             ticket.reply.take()
         });
+        if cfg!(feature = "asking") && state == State::Open {
+            *body = self.park(slot, now);
+        } else if cfg!(feature = "asking") && state != State::Answered {
+            // Its questions are moot.
+            self.taken.iter_mut().for_each(Reply::recycle::<D>);
+        }
         Source::Pending { slot: slot as u8 }
     }
 
-    /// Gives whether that was the message's last fragment.
+    /// Whether the 2026 revision leaves this message out: its request has been answered as
+    /// input-required, or was cancelled by a host that expects nothing more.
     #[inline(never)]
-    fn send_fragment(&mut self) -> nb::Result<bool, ()> {
-        let (device, link) = (self.hub.device, self.link);
-        let request = PREFIX..PREFIX + self.long_id.end();
-        let mut next = Err(nb::Error::Other(()));
-        device.send(link, &mut |buffer| {
-            let (len, position) = device.inbox(link.index(), request.clone(), |payload| {
-                self.write_fragment(buffer, payload)
-            })?;
-            next = Ok(position);
-            Some(len)
-        })?;
-        let next = next?;
-        self.mailbox
-            .sent
-            .store(self.sent().wrapping_add(1), Relaxed);
-        if let Some(outgoing) = &mut self.outgoing {
-            outgoing.position = next;
-        }
-        Ok(next.is_none())
+    fn is_unwanted(&self, source: Source, body: Body<D>) -> bool {
+        let (slot, is_answer) = match source {
+            Source::Progress { slot, .. } => (slot.into(), false),
+            Source::Pending { slot } => (slot.into(), true),
+            Source::Answer => {
+                let is_cancelled =
+                    matches!(body, Body::Error(failure) if failure.code == code::CANCELLED);
+                return is_cancelled && self.host.is_stateless() && self.caller.is_stateless();
+            }
+            _ => return false,
+        };
+        let is_cancelled = || self.ticket(slot, |ticket| ticket.cancelled) == Some(Cancel::Client);
+        self.calls.get(slot).is_some_and(|call| {
+            call.id.is_empty()
+                || !is_answer && call.token.is_empty()
+                || self.host.is_stateless() && call.caller.is_stateless() && is_cancelled()
+        })
     }
 
-    /// Gives the fragment's length, and where the next begins unless this is the last.
     /// `payload` is the latest request, as far as its `id` if that was too long to copy.
     #[inline(always)]
-    fn write_fragment(
-        &mut self,
-        buffer: &mut [u8],
-        payload: &[u8],
-    ) -> Option<(usize, Option<Position>)> {
-        let size = buffer.len();
-        loop {
-            let outgoing = self.outgoing.as_ref()?;
-            let message = self.message(outgoing, payload)?;
-            let start = if outgoing.position.is_some() {
-                0
-            } else {
-                PREFIX
-            };
-            let mut out = Writer::new(
-                buffer.get_mut(start..)?,
-                outgoing.position.unwrap_or_default(),
-            );
-            let next = message
-                .write(&mut out, self.hub)
-                .err()
-                .map(|_| out.position);
-            let len = size - out.room();
-            if start == 0 {
-                return Some((len, next));
+    pub(super) fn message<'a>(
+        &'a self,
+        outgoing: &Outgoing<D>,
+        payload: &'a [u8],
+    ) -> Option<Message<'a, D>> {
+        let notice = |listener, subject| {
+            let watches = &*self.watches.first()?.table;
+            Some(Message::Notice(Notice {
+                watches,
+                listener,
+                subject,
+            }))
+        };
+        let (id, records, caller): (&[u8], _, _) = match (outgoing.source, outgoing.body) {
+            (Source::Answer, Body::Listening(listener)) if Notice::IS_COMPILED => {
+                return notice(listener, Subject::Begun);
             }
-            // A message that fits one fragment is never measured.
-            let total = match (next, outgoing.len) {
-                (None, _) => len - PREFIX,
-                (_, Some(total)) => total.into(),
-                _ => Writer::measure(|out| message.write(out, self.hub)),
-            };
-            let outgoing = self.outgoing.as_mut()?;
-            if let Some(prefix) = frame::prefix(total) {
-                outgoing.len = Some(total as u16);
-                *buffer.first_chunk_mut()? = prefix;
-                return Some((len, next));
+            (Source::Notice(listener, subject), _) => return notice(listener, subject),
+            (Source::Answer, _) if self.long_id.is_some() => {
+                (self.long_id.of(payload), self.reply.records(), self.caller)
             }
-            outgoing.body = Body::Error(message::TOO_LONG);
-        }
-    }
-
-    #[inline(always)]
-    fn message<'a>(&'a self, outgoing: &Outgoing<D>, payload: &'a [u8]) -> Option<Message<'a, D>> {
-        let (id, records): (&[u8], _) = match outgoing.source {
-            Source::Answer if self.long_id.is_some() => {
-                (self.long_id.of(payload), self.reply.records())
-            }
-            Source::Answer => (&self.id, self.reply.records()),
-            Source::Event if cfg!(feature = "events") => {
+            (Source::Answer, _) => (&self.id, self.reply.records(), self.caller),
+            (Source::Event, _) if cfg!(feature = "events") => {
                 return self.events.front().map(Message::Event);
             }
-            Source::Progress { slot, done, total } if cfg!(feature = "pending") => {
+            (Source::Progress { slot, done, total }, _) if cfg!(feature = "pending") => {
                 let token = &self.calls.get(usize::from(slot))?.token;
                 return Some(Message::Progress { token, done, total });
             }
-            Source::Pending { slot } if cfg!(feature = "pending") => {
-                let records = self.taken.as_ref().map(Reply::records);
+            (Source::Pending { slot }, _) if cfg!(feature = "pending") => {
+                let call = self.calls.get(usize::from(slot))?;
                 (
-                    &self.calls.get(usize::from(slot))?.id,
-                    records.unwrap_or_default(),
+                    &call.id,
+                    self.taken.as_ref().map(Reply::records).unwrap_or_default(),
+                    call.caller,
                 )
             }
-            _ => (&[], Records::default()),
+            _ => (&[], Records::default(), Caller::default()),
         };
-        Some(Message::Response {
+        Some(Message::Response(Response {
             id,
             body: outgoing.body,
             records,
-        })
+            stateless: caller.is_stateless(),
+        }))
     }
 
     /// Frees what the current message held, whether or not it was sent whole.
     #[inline(never)]
     pub(super) fn finish_message(&mut self) {
-        match self.outgoing.take().map(|outgoing| outgoing.source) {
-            Some(Source::Answer) => {
-                self.answer = None;
-                self.reply.reset::<D>(Outcome::Done);
-                self.after = self.reply.after.take();
+        let Some(Outgoing { source, body, .. }) = self.outgoing.take() else {
+            return;
+        };
+        match source {
+            Source::Answer => {
+                (self.answer, self.caller) = (None, Caller::default());
+                self.after = self.reply.finish::<D>();
             }
-            Some(Source::Event) if cfg!(feature = "events") => self.events.pop(),
-            Some(Source::Pending { slot }) if cfg!(feature = "pending") => {
+            Source::Event if cfg!(feature = "events") => return self.events.pop(),
+            Source::Pending { slot } if cfg!(feature = "pending") => {
                 let mut reply = self.taken.take();
-                if let Some(reply) = &mut reply {
-                    reply.reset::<D>(Outcome::Done);
-                    self.after = reply.after.take();
+                match (body, &mut reply) {
+                    (Body::Questions(number), Some(questions)) if cfg!(feature = "asking") => {
+                        questions.reset::<D>(Outcome::Done);
+                        self.ticket(slot.into(), |ticket| {
+                            ticket.set_holds_questions(false);
+                            core::mem::replace(&mut ticket.reply, reply)
+                        });
+                        self.detach(number);
+                    }
+                    (_, answer) => {
+                        self.after = answer.as_mut().and_then(Reply::finish::<D>);
+                        self.free_slot(slot.into(), reply);
+                    }
                 }
-                self.free_slot(slot.into(), reply);
             }
-            _ => {}
+            _ => return,
         }
+        self.narrow_level();
     }
 }

@@ -1,6 +1,8 @@
 //! The polling thread's half of pending calls: their ids, their time limits and their cancel hooks.
 
 use super::dispatch::{Refusal, is_token};
+use super::era::Caller;
+use super::resume::Asked;
 use super::{FOREVER, Session, Token, remaining};
 use crate::bytes;
 use crate::device::{Cancel, Definition, Device};
@@ -14,8 +16,11 @@ use crate::ticket::{State, Ticket};
 pub struct Pending {
     /// The end of its time; once it is cancelled, of its grace period.
     deadline: u32,
+    /// Empty while no request awaits the answer: a 2026 call between its rounds.
     pub(super) id: Token,
     pub(super) token: Token,
+    pub(super) caller: Caller,
+    pub(super) asked: [Asked; cfg!(feature = "asking") as usize],
 }
 
 /// The indices of a mask's bits.
@@ -48,7 +53,7 @@ impl<D: Device> Session<D> {
     /// The slot of the pending call with this `id`.
     #[inline(always)]
     pub(super) fn slot_of(&self, id: &[u8]) -> Option<usize> {
-        self.has_pending().then(|| self.search(id))?
+        (self.has_pending() && !id.is_empty()).then(|| self.search(id))?
     }
 
     #[inline(never)]
@@ -60,6 +65,23 @@ impl<D: Device> Session<D> {
         })
     }
 
+    /// The current request's progress token, if it and the `id` are short enough to keep.
+    pub(super) fn progress_token(&self, token: &[u8]) -> Result<Token, Refusal> {
+        let token = Token::from_slice(if is_token(token) { token } else { &[] });
+        let token = token.ok().filter(|_| !self.long_id.is_some());
+        token.ok_or(failure!(
+            INVALID_REQUEST,
+            "The id or progressToken is over 38 bytes"
+        ))
+    }
+
+    /// Makes the current request the one that a slot answers.
+    pub(super) fn attach(&mut self, slot: usize, token: Token) {
+        if let Some(call) = self.calls.get_mut(slot) {
+            (call.id, call.token, call.caller) = (self.id.clone(), token, self.caller);
+        }
+    }
+
     /// Takes a slot for the current request.
     #[inline(never)]
     pub(super) fn open_slot(
@@ -68,14 +90,7 @@ impl<D: Device> Session<D> {
         token: &[u8],
         now: u32,
     ) -> Result<Request, Refusal> {
-        let token = if is_token(token) { token } else { &[] };
-        let token = Token::from_slice(token)
-            .ok()
-            .filter(|_| !self.long_id.is_some());
-        let token = token.ok_or(failure!(
-            INVALID_REQUEST,
-            "The id or progressToken is over 38 bytes"
-        ))?;
+        let token = self.progress_token(token)?;
         let (link, busy) = (self.link, self.busy);
         let request = self.mailbox.lock(|shared| {
             let mut tickets = shared.tickets.iter_mut().enumerate();
@@ -84,7 +99,8 @@ impl<D: Device> Session<D> {
             ticket.request = ticket.request.successor(link, slot);
             (ticket.def, ticket.state, ticket.cancelled) = (Some(def), State::Open, None);
             (ticket.wants_progress, ticket.has_progress) = (!token.is_empty(), false);
-            ticket.progress = (0, 0);
+            (ticket.progress, ticket.asking) = ((0, 0), Default::default());
+            ticket.reply.as_mut()?.unpin();
             Some(ticket.request)
         });
         let request = request.ok_or(failure!(
@@ -97,8 +113,11 @@ impl<D: Device> Session<D> {
         };
         if let Some(call) = self.calls.get_mut(request.slot()) {
             call.deadline = now.wrapping_add(limit.min(i32::MAX as u32));
-            (call.id, call.token) = (self.id.clone(), token);
+            call.asked
+                .iter_mut()
+                .for_each(|asked| asked.is_open = false);
         }
+        self.attach(request.slot(), token);
         self.busy |= 1 << request.slot();
         Ok(request)
     }
@@ -109,10 +128,11 @@ impl<D: Device> Session<D> {
         let bit = 1 << request.slot();
         let withdrawn = self.mailbox.lock(|shared| {
             let ticket = shared.tickets.get_mut(request.slot())?;
-            (ticket.state == State::Open && ticket.reply.is_some()).then(|| {
-                ticket.state = State::Idle;
-                shared.progressed &= !bit;
-            })
+            (ticket.request == request && ticket.state == State::Open && ticket.reply.is_some())
+                .then(|| {
+                    ticket.state = State::Idle;
+                    shared.progressed &= !bit;
+                })
         });
         withdrawn.inspect(|()| self.busy &= !bit).is_some()
     }
@@ -134,17 +154,21 @@ impl<D: Device> Session<D> {
     /// cancelled before. Gives whether it did.
     #[inline(never)]
     fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
-        let Some((def, request)) = self.ticket(slot, |ticket| {
+        let Some((def, request, mut is_parked)) = self.ticket(slot, |ticket| {
             let is_first = ticket.state == State::Open && ticket.cancelled.is_none();
             is_first.then(|| ticket.cancelled = Some(reason))?;
-            Some((ticket.def?, ticket.request))
+            Some((ticket.def?, ticket.request, ticket.holds_questions()))
         }) else {
             return false;
         };
         if let Some(call) = self.calls.get_mut(slot) {
             call.deadline = now.wrapping_add(self.hub.device.limits().grace_ms);
+            is_parked |= call.asked.first().is_some_and(|asked| asked.is_open);
         }
-        def.cancel(request, reason);
+        if !def.cancel(request, reason) && is_parked {
+            // It was only waiting for its answer, so there is nothing to stop.
+            let _ = self.hub.stop(request);
+        }
         true
     }
 

@@ -104,12 +104,15 @@ fn eight_hundred_tools_are_paged_and_each_is_found() {
     let names: Vec<_> = (0..800)
         .map(|index| format!("bank{}.tool{index}", index % 7))
         .collect();
-    let mut options = Options::default();
-    options.defs = names
+    let defs = names
         .iter()
         .map(|name| tool(name.clone(), "One of many"))
         .collect();
-    let device = Device::start(options).unwrap();
+    let device = Device::start(Options {
+        defs,
+        ..Options::default()
+    })
+    .unwrap();
     let mut host = device.connect(0);
     let (mut listed, mut pages, mut cursor) = (Vec::new(), 0, Value::Null);
     while pages == 0 || !cursor.is_null() {

@@ -1,9 +1,12 @@
 //! The device, tested through its C ABI.
 
 mod arguments;
+mod asking;
 mod cancellation;
 mod catalog;
+mod changes;
 mod clients;
+mod content;
 mod envelope;
 mod events;
 mod link;
@@ -11,9 +14,18 @@ mod pending;
 mod results;
 mod simulation;
 mod start;
+mod stateless;
+mod templates;
 
-use agentgatt_testbed::testbed_errnos;
+use agentgatt_testbed::*;
 use serde_json::Value;
+
+/// A device with the definitions of `c/extended.c` too.
+fn extended() -> Device {
+    let mut options = Options::default();
+    options.defs.extend(table(&testbed_extended));
+    Device::start(options).unwrap()
+}
 
 fn stale() -> i32 {
     -i32::from(testbed_errnos.stale)

@@ -44,7 +44,8 @@ fn any_bytes_leave_as_valid_json() {
 
 #[test]
 fn a_failure_is_a_result_that_says_why() {
-    let cases: [(&str, fn(*mut agentgatt_call) -> i32, &str); 6] = [
+    type Handler = fn(*mut agentgatt_call) -> i32;
+    let cases: [(&str, Handler, &str); 6] = [
         (
             "test.count",
             |call| unsafe { agentgatt_fail(call, c"unplugged".as_ptr()) },

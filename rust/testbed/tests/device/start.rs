@@ -23,6 +23,8 @@ fn a_definition_that_cannot_work_stops_the_start_by_name() {
             "infinite: gain: impossible range",
             "choices: mode: needs 1 to 100 .choices, none empty",
             "schema: its schema is not a JSON object",
+            "asks: .resume needs .async or .blocking",
+            "a:///{nome}: its {variables} must be its fields, in order",
         ]
     );
 }

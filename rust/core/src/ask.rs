@@ -1,0 +1,145 @@
+//! How a handler asks the client something, and reads the answer when its call resumes.
+
+use crate::call::Call;
+use crate::device::{Definition, Device};
+use crate::handle::Request;
+use crate::json::scan::{self, Span};
+use crate::json::{path, string};
+use crate::reply::{Block, Loan, Outcome};
+use crate::{Error, bytes};
+
+/// What a client can be asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    /// The user fills in a form.
+    Elicit,
+    /// The client's model writes something.
+    Sample,
+    /// The client lists its folders.
+    Roots,
+}
+
+impl Question {
+    fn capability(self) -> &'static [u8] {
+        match self {
+            Self::Elicit => b"elicitation",
+            Self::Sample => b"sampling",
+            Self::Roots => b"roots",
+        }
+    }
+}
+
+/// The questions that a client has said it can answer.
+#[derive(Clone, Copy, Default)]
+pub struct Abilities(u8);
+
+impl Abilities {
+    /// Reads MCP's client capabilities.
+    #[inline(never)]
+    pub(crate) fn of(capabilities: &[u8]) -> Self {
+        let mut bits = 0;
+        for question in [Question::Elicit, Question::Sample, Question::Roots] {
+            if let Ok(modes) = path::find(capabilities, question.capability()) {
+                // A client that names only the URL mode cannot show a form.
+                let has = |mode| path::find(modes, mode).is_ok();
+                bits |= u8::from(has(b"form") || !has(b"url")) << question as u8;
+            }
+        }
+        Self(bits)
+    }
+}
+
+/// Where the client's answers are in the text that a resumed call holds as its arguments.
+#[derive(Clone, Copy, Default)]
+pub struct Answers {
+    /// Before 2026, the one question that was answered.
+    pub(crate) key: Span,
+    /// Its result, or nothing for an error. In 2026, an object with a result for each key.
+    pub(crate) value: Span,
+}
+
+impl<D: Device> Call<'_, D> {
+    /// Adds a question. `json` is constant: a form's schema, or sampling's other parameters.
+    pub fn ask(
+        &mut self,
+        question: Question,
+        key: &[u8],
+        text: &[u8],
+        json: &'static [u8],
+    ) -> Result<(), Error> {
+        let json = match (json.trim_ascii_start(), question) {
+            ([], Question::Sample) => br#"{"maxTokens":256}"#,
+            ([], _) => br#"{"type":"object","properties":{}}"#.as_slice(),
+            (json, _) => json,
+        };
+        let needed = if question == Question::Sample {
+            "maxTokens"
+        } else {
+            "properties"
+        };
+        let is_json = scan::is_valid(json) && path::find(json, needed.as_bytes()).is_ok();
+        let is_key = !key.is_empty() && string::clean_run(key) == key.len() && !key.contains(&b'/');
+        if !is_json || !is_key || !self.def.can_resume() || self.request == Request::NONE {
+            return Err(Error::Invalid);
+        }
+        let reply = &mut *self.reply;
+        if self.abilities.0 >> question as u8 & 1 == 0 {
+            if reply.outcome != Outcome::Asking {
+                let name = question.capability();
+                reply.explain::<D>(Outcome::Lacking, &|out| {
+                    out.then_text("The client does not offer ", name)
+                });
+                let _ = reply.copy(Block::KEY, name);
+            }
+            return Err(Error::Unsupported);
+        }
+        if reply.outcome != Outcome::Asking {
+            reply.reset::<D>(Outcome::Asking);
+        }
+        reply.copy(Block::KEY, key)?;
+        reply.copy(Block::TEXT, text)?;
+        let loan = Loan {
+            address: json.as_ptr().expose_provenance(),
+            len: json.len(),
+            release: None,
+        };
+        reply.lend::<D>(
+            [Block::ELICIT, Block::SAMPLE, Block::ROOTS][question as usize],
+            loan,
+        )
+    }
+
+    /// In a resumed call, turns [`Self::readable`] to the answer to one question. If the client
+    /// refused, there is nothing to read, and the call is answered with a failure that says so.
+    pub fn answer(&mut self, key: &[u8]) -> Result<(), Error> {
+        self.focus = Some(Span::NONE);
+        let text = &*self.arguments;
+        let Answers {
+            key: answered,
+            value,
+        } = self.answers;
+        let result = match answered.is_some() {
+            true => Some(value.of(text)).filter(|_| bytes::same(answered.of(text), key)),
+            false => path::find(value.of(text), key)
+                .ok()
+                .filter(|result| result.starts_with(b"{")),
+        };
+        let result = result.ok_or(Error::Absent)?;
+        let has = |member: &str| path::find(result, member.as_bytes());
+        let is_given = match has("action") {
+            Err(path::Miss::Absent) => has("role").or(has("roots")).is_ok(),
+            action => action
+                .ok()
+                .and_then(string::Text::of)
+                .is_some_and(|action| action.is(b"accept")),
+        };
+        if !is_given {
+            self.reply.explain::<D>(Outcome::Failed, &|out| {
+                out.then_text("The client or its user refused: ", key)
+            });
+            return Err(Error::Refused);
+        }
+        self.focus = Some(Span::around(result, text));
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! The JSON of each message that the device sends.
+
+mod content;
+mod failure;
+mod question;
+
+use crate::catalog::list::Page;
+use crate::device::{Cancel, Definition, Device, Kind};
+use crate::event::Event;
+use crate::hub::Hub;
+use crate::json::write::{Flow, Writer};
+use crate::reply::{Outcome, Records};
+use crate::watch::Notice;
+pub(crate) use failure::failure;
+pub use failure::{CANCELLED, Failure, TOO_LONG};
+
+/// What a response says.
+pub enum Body<D: Device> {
+    /// A result with nothing in it.
+    Empty,
+    /// An index into the revisions.
+    Initialize(u8),
+    Discover,
+    List(Page),
+    /// The reply's records, as this definition's result, and whether they tell of a failure.
+    Handled(&'static D::Def, bool),
+    /// The reply's records as completions, and whether there are more.
+    Completions(bool),
+    /// The reply's records as questions, and the number that the answer must bring.
+    Questions(u32),
+    /// In place of a response: the subscription in this place has begun.
+    Listening(u8),
+    Error(&'static Failure),
+}
+
+impl<D: Device> Clone for Body<D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Device> Copy for Body<D> {}
+
+impl<D: Device> Body<D> {
+    /// The response to a call that ended so.
+    pub fn of(
+        def: &'static D::Def,
+        outcome: Outcome,
+        cancelled: Option<Cancel>,
+        stateless: bool,
+    ) -> Self {
+        let is_tool = def.kind() == Kind::Tool || !def.kind().is_compiled();
+        Self::Error(match outcome {
+            Outcome::Done => return Self::Handled(def, false),
+            Outcome::Lacking if cfg!(feature = "asking") && stateless => {
+                failure!(MISSING_CAPABILITY, "")
+            }
+            Outcome::Overflow => TOO_LONG,
+            Outcome::Stopped if cancelled == Some(Cancel::Timeout) => {
+                failure!(TOOL_FAILED, "It ran out of time, and was stopped")
+            }
+            Outcome::Stopped => CANCELLED,
+            _ if is_tool => return Self::Handled(def, true),
+            Outcome::Refused => failure!(INVALID_PARAMS, ""),
+            _ => failure!(INTERNAL_ERROR, ""),
+        })
+    }
+
+    /// Whether the 2026 revision wants hints on how long to keep it.
+    fn is_cacheable(self) -> bool {
+        match self {
+            Self::Handled(def, _) => def.kind().is_readable(),
+            body => matches!(body, Self::Discover | Self::List(_)),
+        }
+    }
+}
+
+/// The answer to one request.
+pub struct Response<'a, D: Device> {
+    /// Empty if it is not known.
+    pub id: &'a [u8],
+    pub body: Body<D>,
+    pub records: Records<'a>,
+    /// Whether the request was of the 2026 revision.
+    pub stateless: bool,
+}
+
+/// One message, ready to be written any number of times.
+pub enum Message<'a, D: Device> {
+    Response(Response<'a, D>),
+    Progress {
+        token: &'a [u8],
+        done: u32,
+        total: u32,
+    },
+    Event(Event<'a>),
+    Notice(Notice<'a>),
+}
+
+impl<D: Device> Message<'_, D> {
+    #[inline(never)]
+    pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
+        if let Self::Response(response) = self {
+            return response.write(out, hub);
+        }
+        out.lit(r#"{"jsonrpc":"2.0","method":"notifications/"#)?;
+        match *self {
+            Self::Progress { token, done, total } if cfg!(feature = "pending") => {
+                out.lit(r#"progress","params":{"progressToken":"#)?;
+                out.raw(token)?;
+                out.lit(r#","progress":"#)?;
+                out.unsigned(done)?;
+                if total != 0 {
+                    out.lit(r#","total":"#)?;
+                    out.unsigned(total)?;
+                }
+                out.lit("}}")
+            }
+            Self::Event(event) if cfg!(feature = "events") => event.write(out),
+            Self::Notice(notice) if Notice::IS_COMPILED => notice.write(out),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<D: Device> Response<'_, D> {
+    #[inline(always)]
+    fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
+        let Self {
+            id, body, records, ..
+        } = *self;
+        let stateless = cfg!(feature = "stateless") && self.stateless;
+        if let Body::Questions(number) = body
+            && cfg!(feature = "asking")
+            && !stateless
+        {
+            return question::as_request::<D>(out, number, records);
+        }
+        if id.is_empty() {
+            out.lit(r#"{"jsonrpc":"2.0""#)?;
+        } else {
+            out.lit(r#"{"jsonrpc":"2.0","id":"#)?;
+            out.raw(id)?;
+        }
+        match body {
+            Body::Error(failure) => return failure.write::<D>(out, records, stateless),
+            Body::Questions(number) if cfg!(feature = "asking") && stateless => {
+                return question::as_result::<D>(out, number, records);
+            }
+            Body::Empty if stateless => return out.lit(r#","result":{"resultType":"complete"}}"#),
+            _ if stateless => out.lit(r#","result":{"resultType":"complete","#)?,
+            _ => out.lit(r#","result":{"#)?,
+        }
+        if stateless && body.is_cacheable() {
+            // New firmware can change anything, and only a paired host may see it.
+            out.lit(r#""ttlMs":0,"cacheScope":"private","#)?;
+        }
+        match body {
+            Body::Handled(def, is_error) => {
+                return content::write::<D>(out, def, is_error, records);
+            }
+            Body::List(page) => page.write(out, hub.device.definitions())?,
+            Body::Initialize(revision) => hub.write_initialize(out, revision.into())?,
+            Body::Discover if stateless => hub.write_discover(out)?,
+            Body::Completions(more) if cfg!(feature = "completion") => {
+                content::completions::<D>(out, records, more)?;
+            }
+            _ => {}
+        }
+        out.lit("}}")
+    }
+}

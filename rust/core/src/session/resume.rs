@@ -1,0 +1,210 @@
+//! Parks a call that has asked the client something, and resumes it with the answer.
+//!
+//! Before 2026 the question is a request, and the answer is its response. In 2026 the call is
+//! answered as input-required, and the client calls again with a `requestState`. Either way the
+//! answer brings a number that is good once, for one slot, so the handler never runs again and the
+//! resume hook runs once for each round of questions.
+
+use super::Session;
+use super::dispatch::Served;
+use super::pending::slots;
+use crate::ask::{Abilities, Answers};
+use crate::bytes;
+use crate::call::Call;
+use crate::device::Device;
+use crate::envelope::{Envelope, Member};
+use crate::handle::Request;
+use crate::json::number;
+use crate::json::scan::Span;
+use crate::json::string::Text;
+use crate::message::{Body, failure};
+use crate::ticket::State;
+
+/// What a slot knows of its questions.
+#[derive(Default)]
+pub struct Asked {
+    /// The latest questions' number.
+    number: u32,
+    /// A hash of the call's arguments, which a second call must repeat.
+    arguments: u32,
+    /// Whether they await their answer.
+    pub is_open: bool,
+}
+
+fn digest(arguments: &[u8]) -> u32 {
+    bytes::hash(if arguments == b"{}" { &[] } else { arguments })
+}
+
+impl<D: Device> Session<D> {
+    fn asked(&mut self, slot: usize) -> Option<&mut Asked> {
+        self.calls.get_mut(slot)?.asked.first_mut()
+    }
+
+    /// Readies a new call's slot for questions.
+    #[inline(never)]
+    pub(super) fn prepare_to_ask(
+        &mut self,
+        request: Request,
+        abilities: Abilities,
+        arguments: &[u8],
+    ) {
+        if let Some(asked) = self.asked(request.slot()) {
+            asked.arguments = digest(arguments);
+        }
+        self.ticket(request.slot(), |ticket| {
+            ticket
+                .asking
+                .first_mut()
+                .map(|asking| asking.abilities = abilities)
+        });
+    }
+
+    /// Gives the message that puts a slot's questions.
+    #[inline(never)]
+    pub(super) fn park(&mut self, slot: usize, now: u32) -> Body<D> {
+        let number = self.asked(slot).map_or(0, |asked| {
+            // The time keeps a number from before a restart from matching one after it.
+            let mixed = (asked.number ^ now)
+                .wrapping_add(1)
+                .wrapping_mul(0x9e37_79b1);
+            let number = mixed & !31 | slot as u32;
+            asked.number = if number == asked.number {
+                number.wrapping_add(32)
+            } else {
+                number
+            };
+            asked.is_open = true;
+            asked.number
+        });
+        Body::Questions(number)
+    }
+
+    /// The questions with this number are on their way. In 2026 they are the response to their call.
+    pub(super) fn detach(&mut self, number: u32) {
+        let call = self.calls.get_mut(number as usize % 32);
+        if let Some(call) = call.filter(|call| call.caller.is_stateless()) {
+            call.id.clear();
+        }
+    }
+
+    /// The call that waits for the answer with this number.
+    #[inline(never)]
+    fn parked(&mut self, number: &[u8]) -> Option<(&'static D::Def, Request)> {
+        let number = u32::try_from(number::integer(number)?).ok()?;
+        let slot = slots(self.busy).find(|&slot| slot == number as usize % 32)?;
+        self.asked(slot)
+            .filter(|asked| asked.is_open && asked.number == number)?;
+        self.ticket(slot, |ticket| {
+            let is_waiting = ticket.state == State::Open
+                && ticket.cancelled.is_none()
+                && !ticket.holds_questions();
+            Some((ticket.def.filter(|_| is_waiting)?, ticket.request))
+        })
+    }
+
+    /// Serves a 2026 call that brings a `requestState`.
+    #[inline(never)]
+    pub(super) fn retry(
+        &mut self,
+        def: &'static D::Def,
+        arguments: Span,
+        envelope: &Envelope,
+        payload: &mut [u8],
+        now: u32,
+    ) -> Served<D> {
+        let state = Text::of(envelope.get(Member::RequestState).of(payload));
+        let parked = state.and_then(|state| self.parked(state.raw));
+        let is_same = |&(parked, request): &(&D::Def, Request)| {
+            self.calls.get(request.slot()).is_some_and(|call| {
+                let asked = call.asked.first().map(|asked| asked.arguments);
+                core::ptr::eq(parked, def)
+                    && call.id.is_empty()
+                    && asked == Some(digest(arguments.of(payload)))
+            })
+        };
+        let (_, request) = parked.filter(is_same).ok_or(failure!(
+            INVALID_PARAMS,
+            "The requestState is unknown, used, expired or another call's; nothing was run"
+        ))?;
+        let token = self.progress_token(envelope.get(Member::ProgressToken).of(payload))?;
+        self.ticket(request.slot(), |ticket| {
+            ticket.wants_progress = !token.is_empty();
+            Some(())
+        });
+        self.attach(request.slot(), token);
+        Ok(self.resume_with_responses(def, request, envelope, payload, now))
+    }
+
+    pub(super) fn resume_with_responses(
+        &mut self,
+        def: &'static D::Def,
+        request: Request,
+        envelope: &Envelope,
+        payload: &mut [u8],
+        now: u32,
+    ) -> Option<Body<D>> {
+        let answers = Answers {
+            key: Span::NONE,
+            value: envelope.get(Member::InputResponses),
+        };
+        self.resume(def, request, answers, payload, now)
+    }
+
+    /// Takes a host's response. One that no call waits for is ignored.
+    #[inline(never)]
+    pub(super) fn take_response(
+        &mut self,
+        envelope: &Envelope,
+        payload: &mut [u8],
+        now: u32,
+    ) -> Option<Body<D>> {
+        let id =
+            Text::of(envelope.get(Member::Id).of(payload)).filter(|_| envelope.flaw.is_none())?;
+        let (number, key) = id
+            .raw
+            .split_at_checked(id.raw.iter().position(|&byte| byte == b':')?)?;
+        let (def, request) = self.parked(number)?;
+        let call = self
+            .calls
+            .get(request.slot())
+            .filter(|call| !call.caller.is_stateless())?;
+        // Whatever the hook answers goes to the call that asked.
+        self.id = call.id.clone();
+        let answers = Answers {
+            key: Span::around(key.get(1..)?, payload),
+            value: envelope.get(Member::Result),
+        };
+        self.resume(def, request, answers, payload, now)
+    }
+
+    #[inline(never)]
+    fn resume(
+        &mut self,
+        def: &'static D::Def,
+        request: Request,
+        answers: Answers,
+        payload: &mut [u8],
+        now: u32,
+    ) -> Option<Body<D>> {
+        self.asked(request.slot())?.is_open = false;
+        self.reply.recycle::<D>();
+        let abilities = self.mailbox.lock(|shared| {
+            let ticket = shared.tickets.get(request.slot())?;
+            if let Some(uri) = ticket.reply.as_ref().and_then(|reply| reply.pinned::<D>()) {
+                self.reply.pin(uri);
+            }
+            Some(ticket.asking.first()?.abilities)
+        });
+        let mut call = Call::new(
+            def,
+            self.link,
+            request,
+            payload,
+            &mut self.reply,
+            abilities?,
+        );
+        (call.answers, call.focus) = (answers, Some(Span::NONE));
+        let status = self.hub.device.resume(&mut call);
+        self.conclude_call(def, request, status, now)
+    }
+}
