@@ -1,11 +1,15 @@
 """Fixtures that the suites share."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 from rig.radio import Radio
+
+# So that a run that is terminated still stops its radio, devices and guest.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

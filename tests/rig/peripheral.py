@@ -1,7 +1,9 @@
 """A Bumble peripheral that relays AgentGATT's characteristics to `agentgatt sim --listen`.
 
 Like the Zephyr port, it pairs by showing a passkey, with LE Secure Connections, and serves only
-an authenticated link. Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS
+an authenticated link.
+
+Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [--without-service]
 """
 
 import asyncio
@@ -78,7 +80,7 @@ class Relay:
             CharacteristicValue(write=lambda _, data: self.simulator.write(data)),
         )
         meta = Characteristic(META, Can.READ | Can.NOTIFY, "READABLE", meta)
-        device.add_service(Service(SERVICE, [meta, request, self.response]))
+        self.service = Service(SERVICE, [meta, request, self.response])
 
     async def serve_one_connection(self):
         replies, self.simulator = await asyncio.open_connection("127.0.0.1", self.port)
@@ -114,7 +116,7 @@ class Relay:
         print("disconnected")
 
 
-async def main(transport, port, key_file, name, address):
+async def main(transport, port, key_file, name, address, *options):
     async with await open_transport(transport) as (source, sink):
         config = DeviceConfiguration(name=name, address=hci.Address(address))
         device = Device.from_config_with_hci(config, source, sink)
@@ -123,6 +125,8 @@ async def main(transport, port, key_file, name, address):
             delegate=Display(), identity_address_type=PairingConfig.AddressType.RANDOM
         )
         relay = Relay(device, port, await read_meta(port))
+        if "--without-service" not in options:
+            device.add_service(relay.service)
         await device.power_on()
         while True:
             await relay.serve_one_connection()

@@ -6,6 +6,7 @@ of its own, where this module, run as a program, relays the socket to it. There 
 
 import asyncio
 import contextlib
+import struct
 import subprocess
 import sys
 
@@ -18,6 +19,8 @@ from rig.process import TESTS, Process, module
 HCI_PORT = 6402
 # Linux sends this once a link is encrypted, and rootcanal 1.10 aborts on it.
 WRITE_AUTHENTICATED_PAYLOAD_TIMEOUT = bytes([hci.HCI_COMMAND_PACKET, 0x7C, 0x0C])
+LE_EVENT = bytes([hci.HCI_EVENT_PACKET, hci.HCI_LE_META_EVENT])
+RSSI_OFFSET = 18  # in an event with one extended advertising report
 
 
 class Radio(Process):
@@ -47,11 +50,23 @@ class CommandFilter:
             self.controller.write(packet)
 
 
-class WholePackets:
-    """Writes packets whole, so that the filter's answer never lands inside one."""
+class EventFilter:
+    """Passes a controller's packets to its host, with a steady signal strength.
+
+    Rootcanal's runs through every value, and BlueZ takes a device at 0 dBm for one not heard.
+    """
 
     def __init__(self, host):
-        self.on_packet = host.write
+        self.host = host
+
+    def on_packet(self, packet):
+        if (
+            packet.startswith(LE_EVENT)
+            and packet[3] == hci.HCI_LE_EXTENDED_ADVERTISING_REPORT_EVENT
+        ):
+            packet = bytearray(packet)
+            struct.pack_into("b", packet, RSSI_OFFSET, -50)
+        self.host.write(packet)
 
 
 async def pump(reader, sink, onward):
@@ -65,7 +80,7 @@ async def relay(from_host, host):
     from_controller, controller = await asyncio.open_connection("127.0.0.1", HCI_PORT)
     await asyncio.gather(
         pump(from_host, CommandFilter(host, controller), controller),
-        pump(from_controller, WholePackets(host), host),
+        pump(from_controller, EventFilter(host), host),
     )
 
 
