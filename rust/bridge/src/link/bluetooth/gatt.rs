@@ -27,6 +27,8 @@ use crate::{
 pub const SERVICE: Uuid = Uuid::from_u128(gatt::SERVICE);
 
 const CONNECT: Duration = Duration::from_secs(20);
+/// For BlueZ's own second try at a device that dropped the first, as one without its bond does.
+const SECOND_TRY: Duration = Duration::from_secs(4);
 /// A disconnection can overtake the last notifications, which come by another queue.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 /// More fragments than the largest frame has at the smallest MTU.
@@ -40,31 +42,29 @@ pub struct Service {
 
 impl Service {
     pub async fn connect(radio: &Radio, found: &Sighting) -> Result<Self, Unreachable> {
+        let gone = disconnection(radio, found, 1).await?.boxed().shared();
+        let gone_again = disconnection(radio, found, 2).await?;
         let peripheral = found.peripheral.clone();
-        let id = peripheral.id();
-        let events = step("watch the adapter", STEP, radio.adapter.events()).await?;
-        let gone = events.any(move |event| {
-            ready(match event {
-                CentralEvent::DeviceDisconnected(whose) => whose == id,
-                CentralEvent::StateUpdate(state) => state == CentralState::PoweredOff,
-                _ => false,
-            })
-        });
-        let gone = gone.map(drop).boxed().shared();
         let this = Self { peripheral, gone };
-        let peripheral = &this.peripheral;
-        // BlueZ shares a connection that it already has, and some versions refuse to make it again.
-        if !found.connected || !cfg!(target_os = "linux") {
-            this.step("connect", CONNECT, peripheral.connect()).await?;
+        let discovered = this.discover(found).await;
+        if discovered.is_err() && this.gone.peek().is_some() && cfg!(target_os = "linux") {
+            // BlueZ now tries once more by itself. Called off just as it connects, Linux forgets a
+            // link that the adapter keeps, and the device is out of reach until one of them resets.
+            let _ = tokio::time::timeout(SECOND_TRY, gone_again).await;
         }
-        this.step(
-            "discover its services",
-            CONNECT,
-            peripheral.discover_services(),
-        )
-        .await?;
+        discovered?;
         this.characteristic(gatt::META)?;
         Ok(this)
+    }
+
+    async fn discover(&self, found: &Sighting) -> Result<(), Unreachable> {
+        // BlueZ shares a connection that it already has, and some versions refuse to make it again.
+        if !found.connected || !cfg!(target_os = "linux") {
+            self.step("connect", CONNECT, self.peripheral.connect())
+                .await?;
+        }
+        let discover = self.peripheral.discover_services();
+        self.step("discover its services", CONNECT, discover).await
     }
 
     pub async fn meta(&self) -> Result<Meta, Unreachable> {
@@ -127,6 +127,24 @@ impl Service {
             .find(|found| found.service_uuid == SERVICE && found.uuid.as_u128() == uuid)
             .ok_or_else(|| not_agentgatt("it lacks the AgentGATT service".into()))
     }
+}
+
+/// Ends when `found` has disconnected `times` times from now.
+async fn disconnection(
+    radio: &Radio,
+    found: &Sighting,
+    times: usize,
+) -> Result<impl Future<Output = ()> + use<>, Unreachable> {
+    let id = found.peripheral.id();
+    let events = step("watch the adapter", STEP, radio.adapter.events()).await?;
+    let ends = events.filter(move |event| {
+        ready(match event {
+            CentralEvent::DeviceDisconnected(whose) => *whose == id,
+            CentralEvent::StateUpdate(state) => *state == CentralState::PoweredOff,
+            _ => false,
+        })
+    });
+    Ok(ends.take(times).count().map(drop))
 }
 
 fn not_agentgatt(why: String) -> Unreachable {
