@@ -1,6 +1,6 @@
 //! Makes a device's text safe to show to an agent or on a terminal.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use serde_json::Value;
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
@@ -36,6 +36,11 @@ pub fn clean(text: &str, max: usize) -> String {
         cleaned.push('…');
     }
     cleaned
+}
+
+/// The system's words for an error, on one line. Some of D-Bus's end in a newline.
+pub fn of_error(error: &impl Display) -> String {
+    clean(error.to_string().trim(), MAX_DESCRIPTION)
 }
 
 /// `value` with every string and key cleaned. Only descriptions are cut: another string may be a
@@ -93,6 +98,11 @@ mod tests {
             clean_json(&json!({"k\u{200b}": [{"description": "x\u{7}"}, 1]})),
             json!({"k": [{"description": "x"}, 1]})
         );
+    }
+
+    #[test]
+    fn an_error_of_several_lines_becomes_one() {
+        assert_eq!(of_error(&"no\nmethod\n"), "no method");
     }
 
     #[test]

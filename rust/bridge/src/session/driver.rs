@@ -7,7 +7,10 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Session;
-use crate::link::{Heard, Link, Outgoing};
+use crate::{
+    link::{Heard, Link, Outgoing},
+    text::of_error,
+};
 
 pub const SHUT_DOWN: &str = "the bridge is shutting down";
 
@@ -54,7 +57,7 @@ async fn read(
     loop {
         let heard = match incoming.next().await {
             Some(Ok(heard)) => heard,
-            Some(Err(error)) => return format!("the link was lost ({error})"),
+            Some(Err(error)) => return format!("the link was lost ({})", of_error(&error)),
             None => return "the link was lost (the device disconnected)".into(),
         };
         let handled = session.change(|exchange, now| exchange.handle(heard, now, &mut notified));
@@ -90,7 +93,9 @@ async fn write(
         let limit = WRITE_TIMEOUT + WRITE_TIME_PER_BYTE * next.message.len() as u32;
         match timeout(limit, outgoing.send(next)).await {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => return format!("the link was lost (a write failed: {error})"),
+            Ok(Err(error)) => {
+                return format!("the link was lost (a write failed: {})", of_error(&error));
+            }
             Err(_) => return "the device stopped taking data".into(),
         }
     }

@@ -17,7 +17,11 @@ use futures::future::BoxFuture;
 use self::gatt::Service;
 pub use self::radio::{Radio, Sighting};
 use super::{Connector, Link, Unreachable, hold::Hold};
-use crate::{address::Peer, meta::Meta, text::shell_word};
+use crate::{
+    address::Peer,
+    meta::Meta,
+    text::{self, shell_word},
+};
 
 /// The deadline of every step that has no reason for another.
 const STEP: Duration = Duration::from_secs(10);
@@ -54,7 +58,7 @@ async fn step<T>(
 ) -> Result<T, Unreachable> {
     let cause = match tokio::time::timeout(deadline, future).await {
         Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error.to_string(),
+        Ok(Err(error)) => text::of_error(&error),
         Err(_) => format!("no answer in {} s", deadline.as_secs()),
     };
     Err(Unreachable::new(format!("cannot {doing}: {cause}")))
