@@ -2,7 +2,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/../cmake/library.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/rust_target.cmake)
 
 set(features "")
-foreach(feature pending blocking events resources prompts numbers bytes)
+foreach(feature pending blocking events resources prompts numbers bytes
+    rich templates subscriptions completion dynamic asking stateless)
   string(TOUPPER ${feature} option)
   if(CONFIG_AGENTGATT_${option})
     list(APPEND features ${feature})

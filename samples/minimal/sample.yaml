@@ -16,8 +16,3 @@ tests:
   sample.agentgatt.minimal.network_core:
     platform_allow: nrf5340dk/nrf5340/cpuapp
     sysbuild: true
-  sample.agentgatt.minimal.hard_float:
-    platform_allow:
-      - nrf52840dk/nrf52840
-      - nrf5340dk/nrf5340/cpuapp
-    extra_configs: [CONFIG_FPU=y]

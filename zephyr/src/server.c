@@ -21,11 +21,21 @@ BUILD_ASSERT(IN_RANGE(CONFIG_AGENTGATT_THREAD_PRIORITY, 0, K_LOWEST_APPLICATION_
 #define PENDING_CALLS      PENDING_LIMIT(PENDING_CALLS, 0)
 #define PENDING_REPLY_SIZE PENDING_LIMIT(PENDING_REPLY_SIZE, AGENTGATT_DEFAULT_PENDING_REPLY_SIZE)
 #define EVENT_SIZE         COND_CODE_1(CONFIG_AGENTGATT_EVENTS, (CONFIG_AGENTGATT_EVENT_SIZE), (0))
+#define SUBSCRIPTIONS                                                                              \
+	COND_CODE_1(CONFIG_AGENTGATT_SUBSCRIPTIONS, (CONFIG_AGENTGATT_MAX_SUBSCRIPTIONS), (0))
 
-static __aligned(sizeof(void *)) uint8_t memory[AGENTGATT_MEMORY_SIZE(
-	AGENTGATT_LINKS, CONFIG_AGENTGATT_WINDOW, CONFIG_AGENTGATT_REPLY_SIZE, PENDING_CALLS,
-	PENDING_REPLY_SIZE, EVENT_SIZE)];
+#if defined(CONFIG_AGENTGATT_ASKING) || defined(CONFIG_AGENTGATT_SUBSCRIPTIONS) ||                 \
+	defined(CONFIG_AGENTGATT_DYNAMIC)
+#define EXTRA_MEMORY AGENTGATT_EXTRA_MEMORY_SIZE(AGENTGATT_LINKS, PENDING_CALLS, SUBSCRIPTIONS)
+#else
+#define EXTRA_MEMORY 0
+#endif
+#define BASE_MEMORY                                                                                \
+	AGENTGATT_MEMORY_SIZE(AGENTGATT_LINKS, CONFIG_AGENTGATT_WINDOW,                            \
+			      CONFIG_AGENTGATT_REPLY_SIZE, PENDING_CALLS, PENDING_REPLY_SIZE,      \
+			      EVENT_SIZE)
 
+static uint8_t memory[BASE_MEMORY + EXTRA_MEMORY] __aligned(sizeof(void *));
 static K_KERNEL_STACK_DEFINE(stack, CONFIG_AGENTGATT_THREAD_STACK_SIZE);
 static struct k_thread thread;
 static struct k_sem wanted;
@@ -86,6 +96,7 @@ static agentgatt_config config = {
 	.limits.grace_ms = PENDING_LIMIT(GRACE_MS, AGENTGATT_DEFAULT_GRACE_MS),
 	.limits.frame_timeout_ms = CONFIG_AGENTGATT_FRAME_TIMEOUT_MS,
 	.limits.stall_timeout_ms = CONFIG_AGENTGATT_STALL_TIMEOUT_MS,
+	.limits.subscriptions = SUBSCRIPTIONS,
 	.errnos = AGENTGATT_ERRNOS,
 	.send = agentgatt_channels_send,
 	.drop = agentgatt_channels_drop,

@@ -8,7 +8,7 @@ tests:
     platform_allow: &boards [native_sim/native/64, mps2/an521/cpu0, qemu_riscv32]
     extra_args: EXTRA_CONF_FILE=everything.conf
   agentgatt.port.hard_float:
-    platform_allow: mps2/an386
+    platform_allow: mps3/corstone300/an547
     extra_configs: [CONFIG_FPU=y, CONFIG_FP_HARDABI=y]
   agentgatt.port.smallest:
     platform_allow: *boards

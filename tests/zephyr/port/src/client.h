@@ -13,6 +13,9 @@
 /* Longer than any of the core's time limits. */
 #define PATIENCE K_SECONDS(60)
 
+/* What to expect from a method that belongs to a feature. */
+#define OR_UNKNOWN(option, wanted) (IS_ENABLED(CONFIG_AGENTGATT_##option) ? wanted : "-32601")
+
 struct client {
 	struct agentgatt_channel channel;
 	bool stalled; /* credits are not returned */

@@ -4,8 +4,6 @@
 
 #include "client.h"
 
-#define OR_UNKNOWN(option, wanted) (IS_ENABLED(CONFIG_AGENTGATT_##option) ? wanted : "-32601")
-
 ZTEST_SUITE(features, NULL, NULL, NULL, NULL, NULL);
 
 #ifdef CONFIG_AGENTGATT_RESOURCES
