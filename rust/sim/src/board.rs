@@ -1,10 +1,8 @@
 //! The demo's `board.h`, on the host.
 
 use std::ffi::c_char;
-use std::sync::atomic::Ordering::SeqCst;
 
-use crate::link;
-use crate::thread::{self, TICKING};
+use crate::{link, thread};
 
 #[unsafe(no_mangle)]
 extern "C" fn board_name() -> *const c_char {
@@ -27,7 +25,7 @@ extern "C" fn board_unlock(_key: u32) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn board_ticker(on: bool) {
-    TICKING.store(on, SeqCst);
+    thread::agentgatt_sim_ticker(on);
 }
 
 #[unsafe(no_mangle)]

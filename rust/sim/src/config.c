@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* The simulated device's configuration: the firmware's default limits, with more links. */
+/* The simulated device's configuration: the default limits with more links, unless it has others.
+ */
 
-#include <agentgatt/agentgatt.h>
+#include <stdlib.h>
 
-#include "board.h"
+#include <agentgatt/sim.h>
 
 #define LINKS 32
 
@@ -12,26 +13,7 @@ int32_t sim_send(agentgatt_link link, agentgatt_output *output);
 void sim_drop(agentgatt_link link, uint32_t reason);
 void sim_wake(void);
 
-/* clang-format off */
-#define DEMO(each) \
-	each(temperature_read) each(led_set) each(motor_move) each(demo_echo) each(demo_reboot) \
-	each(info_get) each(temperature_get) each(motor_get) each(diagnose)
-#define DECLARE(handler) AGENTGATT_DECLARE(handler);
-#define ELEMENT(handler) AGENTGATT_DEF(handler),
-
-DEMO(DECLARE)
-
-static const agentgatt_def *const defs[] = {DEMO(ELEMENT)};
-/* clang-format on */
-
-static _Alignas(void *) uint8_t memory[LINKS * AGENTGATT_DEFAULT_MEMORY_SIZE];
-
 static agentgatt_config config = {
-	.name = "agentgatt-demo",
-	.defs = defs,
-	.def_count = sizeof(defs) / sizeof(defs[0]),
-	.memory = memory,
-	.memory_size = sizeof(memory),
 	.limits = AGENTGATT_DEFAULT_LIMITS,
 	.errnos = AGENTGATT_ERRNOS,
 	.send = sim_send,
@@ -39,11 +21,24 @@ static agentgatt_config config = {
 	.wake = sim_wake,
 };
 
-const uint32_t sim_tick_ms = MOTOR_TICK_MS;
-
-const agentgatt_config *sim_config(const char *version)
+const agentgatt_config *sim_config(const struct agentgatt_sim_firmware *firmware,
+				   const char *version)
 {
+	agentgatt_limits *limits = &config.limits;
+
+	config.name = firmware->name;
 	config.version = version;
-	config.limits.links = LINKS;
+	config.defs = firmware->defs;
+	config.def_count = firmware->def_count;
+	limits->links = LINKS;
+	if (firmware->configure != NULL) {
+		firmware->configure(&config);
+	}
+	config.memory_size =
+		AGENTGATT_MEMORY_SIZE(limits->links, limits->window, limits->reply_size,
+				      limits->pending, limits->pending_reply_size,
+				      limits->event_size) +
+		AGENTGATT_EXTRA_MEMORY_SIZE(limits->links, limits->pending, limits->subscriptions);
+	config.memory = calloc(1, config.memory_size);
 	return &config;
 }

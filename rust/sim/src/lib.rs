@@ -1,9 +1,38 @@
-//! The demo firmware's own C files, linked to the device library on the host.
+//! Firmware's own C files, linked to the device library on the host.
 //!
 //! A process has one simulated device. It starts with its first link, on a thread of its own.
+//! [`serve`] runs the demo. For other C files, compile them in a build script with the folders in
+//! `DEP_AGENTGATT_SIM_INCLUDE`, describe them as `<agentgatt/sim.h>` says, and call
+//! [`Firmware::serve`].
 
 mod board;
 mod link;
 mod thread;
 
-pub use link::serve;
+use std::ffi::{c_char, c_void};
+use std::io;
+
+use tokio::io::{AsyncRead, AsyncWrite};
+
+/// A C file's `struct agentgatt_sim_firmware`, reached as an `extern` static.
+#[repr(C)]
+pub struct Firmware {
+    name: *const c_char,
+    defs: *const c_void,
+    def_count: usize,
+    configure: *const c_void,
+    tick: Option<extern "C" fn()>,
+    tick_ms: u32,
+}
+
+// SAFETY: it is a constant, and so is what it points to.
+unsafe impl Sync for Firmware {}
+
+unsafe extern "C" {
+    safe static demo_firmware: Firmware;
+}
+
+/// Serves one link of the demo device, as [`Firmware::serve`] does.
+pub async fn serve(stream: impl AsyncRead + AsyncWrite) -> io::Result<()> {
+    demo_firmware.serve(stream).await
+}

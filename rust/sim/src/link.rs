@@ -11,6 +11,7 @@ use agentgatt_ffi::{
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+use crate::Firmware;
 use crate::thread::{self, POLLED};
 
 /// Fragments in flight. They bound the channel.
@@ -55,7 +56,7 @@ unsafe extern "C" fn sim_send(link: agentgatt_link, output: *mut agentgatt_outpu
     if sent { 0 } else { -1 }
 }
 
-/// Closes its link however [`serve`] ends, so that the link's calls are cancelled.
+/// Closes its link however [`Firmware::serve`] ends, so that the link's calls are cancelled.
 struct Open(agentgatt_link);
 
 impl Drop for Open {
@@ -64,23 +65,25 @@ impl Drop for Open {
     }
 }
 
-/// Serves one link of the simulated device, in the GATT framing, until either side ends it.
-pub async fn serve(stream: impl AsyncRead + AsyncWrite) -> io::Result<()> {
-    let device = thread::start().map_err(|why| io::Error::other(why.as_str()))?;
-    let (fragments, output) = mpsc::unbounded_channel();
-    let open = {
-        let mut peers = PEERS.lock().unwrap();
-        let index = (0..device.links).find(|index| !peers.contains_key(index));
-        let full = || io::Error::other(format!("all {} links are in use", device.links));
-        let index = index.ok_or_else(full)?;
-        let link = agentgatt_link_open(index, CREDITS);
-        peers.insert(index, Peer { link, fragments });
-        Open(link)
-    };
-    let (reader, writer) = tokio::io::split(stream);
-    tokio::select! {
-        result = receive(open.0, reader, device.again) => result,
-        result = transmit(open.0, output, writer) => result,
+impl Firmware {
+    /// Serves one link of the simulated device, in the GATT framing, until either side ends it.
+    pub async fn serve(&'static self, stream: impl AsyncRead + AsyncWrite) -> io::Result<()> {
+        let device = thread::start(self).map_err(io::Error::other)?;
+        let (fragments, output) = mpsc::unbounded_channel();
+        let open = {
+            let mut peers = PEERS.lock().unwrap();
+            let index = (0..device.links).find(|index| !peers.contains_key(index));
+            let full = || io::Error::other(format!("all {} links are in use", device.links));
+            let index = index.ok_or_else(full)?;
+            let link = agentgatt_link_open(index, CREDITS);
+            peers.insert(index, Peer { link, fragments });
+            Open(link)
+        };
+        let (reader, writer) = tokio::io::split(stream);
+        tokio::select! {
+            result = receive(open.0, reader, device.again) => result,
+            result = transmit(open.0, output, writer) => result,
+        }
     }
 }
 
