@@ -2,6 +2,7 @@
 
 mod bare_metal;
 mod bench;
+mod conformance;
 mod cross;
 mod docs;
 mod header;
@@ -34,6 +35,8 @@ enum Command {
     },
     /// Count instructions, flash and RAM on an emulated microcontroller
     Bench(bench::Options),
+    /// Run MCP's official conformance suite against a test device behind the bridge
+    Conformance(conformance::Options),
     /// Write include/agentgatt/abi.h from rust/ffi
     Header,
 }
@@ -46,6 +49,7 @@ fn run(command: Command) -> Result<()> {
         Command::Test { steps } => steps::run(&sh, &steps, test::run),
         Command::Lint { steps } => steps::run(&sh, &steps, lint::run),
         Command::Bench(options) => bench::run(&sh, &options),
+        Command::Conformance(options) => conformance::run(&sh, &options),
         Command::Header => header::write(&sh),
     }
 }
