@@ -6,6 +6,8 @@
 
 #include <agentgatt/agentgatt.h>
 
+#include "sensor.h"
+
 AGENTGATT_ARGS(led_args, (INT, level, "Brightness", .min = 0, .max = 100, .unit = "%"),
 	       (INT, fade, "Fade time", .min = 0, .max = 10000, .unit = "ms", .optional = true));
 
@@ -13,6 +15,7 @@ static agentgatt_status led_set(agentgatt_call *call, const struct led_args *arg
 {
 	char text[48];
 
+	sensor_feel_lamp(args->level);
 	snprintf(text, sizeof(text), "Level %d%%, fade %d ms", (int)args->level, (int)args->fade);
 	agentgatt_notify(AGENTGATT_LEVEL_DEBUG, "led", text);
 	return agentgatt_text(call, text);

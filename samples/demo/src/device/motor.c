@@ -9,6 +9,8 @@
 
 #include "board.h"
 
+#define STATE_URI "agentgatt:///motor/state"
+
 /* It makes one step a millisecond. */
 static struct motor {
 	/* The call that is moving it, or 0. */
@@ -53,6 +55,7 @@ static void report(struct motor seen, agentgatt_request stop)
 	if (seen.request == 0) {
 		return;
 	}
+	agentgatt_resource_updated(STATE_URI);
 	agentgatt_progress(seen.request, seen.done, total);
 	if (seen.done == total) {
 		snprintf(text, sizeof(text), "Moved %d steps, to position %d", (int)seen.steps,
@@ -114,5 +117,5 @@ static agentgatt_status motor_get(agentgatt_call *call)
 	return agentgatt_result(call, motor_state, &state);
 }
 
-AGENTGATT_RESOURCE_DEFINE(motor_get, "agentgatt:///motor/state", "motor",
+AGENTGATT_RESOURCE_DEFINE(motor_get, STATE_URI, "motor",
 			  "The motor's position, and whether it is turning", "application/json");

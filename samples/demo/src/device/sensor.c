@@ -1,23 +1,32 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* A simulated thermometer, as a tool and as a resource. */
+/* A simulated thermometer, which the lamp warms. It is both a tool and a resource. */
 
 #include <agentgatt/agentgatt.h>
 
-#include "board.h"
+#include "sensor.h"
+
+#define URI "agentgatt:///sensor/temperature"
+
+static int tenths = 215;
+
+void sensor_feel_lamp(int level)
+{
+	tenths = 215 + level / 2;
+	agentgatt_resource_updated(URI);
+}
 
 AGENTGATT_RESULT(temperature, (NUMBER, celsius, "Temperature", .unit = "°C"));
 
 static agentgatt_status temperature_get(agentgatt_call *call)
 {
-	static const float drift[] = {21.5f, 21.6f, 21.7f, 21.6f};
-	struct temperature result = {.celsius = drift[board_uptime_ms() / 10000 % 4]};
+	struct temperature result = {.celsius = (float)tenths / 10};
 
 	return agentgatt_result(call, temperature, &result);
 }
 
-AGENTGATT_RESOURCE_DEFINE(temperature_get, "agentgatt:///sensor/temperature", "temperature",
-			  "The current temperature", "application/json");
+AGENTGATT_RESOURCE_DEFINE(temperature_get, URI, "temperature", "The current temperature",
+			  "application/json");
 
 static agentgatt_status temperature_read(agentgatt_call *call, const void *args)
 {
