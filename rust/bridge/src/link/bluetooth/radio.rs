@@ -17,7 +17,8 @@ use crate::{
     text::{MAX_NAME, clean},
 };
 
-const SEARCH: Duration = Duration::from_secs(8);
+/// BlueZ listens to LE for 5.12 s and to classic Bluetooth for as long. This spans a second LE turn.
+const SEARCH: Duration = Duration::from_secs(12);
 /// How long to listen for a second device of the same name: more than the longest usual
 /// advertising interval, 1,285 ms.
 const LISTEN_FOR_TWINS: Duration = Duration::from_millis(1500);
