@@ -5,33 +5,53 @@
 
 use core::sync::atomic::{Ordering, compiler_fence};
 
-/// Copies `from` to the front of `to`, or as much of it as fits.
+/// Copies the `N` bytes at `at`.
 #[inline(always)]
-pub fn copy(to: &mut [u8], from: &[u8]) {
-    let len = to.len().min(from.len());
-    let (Some(to), Some(from)) = (to.get_mut(..len), from.get(..len)) else {
-        return;
-    };
-    // The fences cost no instruction. They stop the compiler from calling `memcpy` after all.
-    if let (Some(last), Some(source)) = (to.last_chunk_mut::<8>(), from.last_chunk::<8>()) {
-        *last = *source;
-        for (words, source) in to.as_chunks_mut::<8>().0.iter_mut().zip(from.as_chunks().0) {
-            *words = *source;
-            compiler_fence(Ordering::Release);
+fn copy_chunk<const N: usize>(to: &mut [u8], from: &[u8], at: usize) -> Option<()> {
+    *to.get_mut(at..)?.first_chunk_mut::<N>()? = *from.get(at..)?.first_chunk()?;
+    // The fence costs no instruction. It stops the compiler from calling `memcpy` after all.
+    compiler_fence(Ordering::Release);
+    Some(())
+}
+
+/// Copies `from` to the front of `to`, if it fits. Chunks overlap rather than leave a tail.
+#[inline(always)]
+pub fn copy(to: &mut [u8], from: &[u8]) -> Option<()> {
+    let len = from.len();
+    let to = to.get_mut(..len)?;
+    if len >= 8 {
+        copy_chunk::<8>(to, from, len - 8)?;
+        for (chunk, source) in to
+            .as_chunks_mut::<8>()
+            .0
+            .iter_mut()
+            .zip(from.as_chunks::<8>().0)
+        {
+            copy_chunk::<8>(chunk, source, 0)?;
         }
-    } else {
-        for (byte, source) in to.iter_mut().zip(from) {
-            *byte = *source;
-            compiler_fence(Ordering::Release);
-        }
+    } else if len >= 4 {
+        copy_chunk::<4>(to, from, len - 4)?;
+        copy_chunk::<4>(to, from, 0)?;
+    } else if len >= 1 {
+        copy_chunk::<1>(to, from, len - 1)?;
+        copy_chunk::<1>(to, from, len / 2)?;
+        copy_chunk::<1>(to, from, 0)?;
     }
+    Some(())
+}
+
+/// Copies as much of `from` as fits to the front of `to`, and gives how much that was.
+#[inline(never)]
+pub fn fill(to: &mut [u8], from: &[u8]) -> usize {
+    let from = from.get(..to.len()).unwrap_or(from);
+    copy(to, from);
+    from.len()
 }
 
 /// Writes `from` at `*len` in `to` and advances `*len`. Writes nothing unless all of it fits.
-#[inline(never)]
+#[inline(always)]
 pub fn append(to: &mut [u8], len: &mut usize, from: &[u8]) -> Option<()> {
-    copy(to.get_mut(*len..)?.get_mut(..from.len())?, from);
-    *len += from.len();
+    *len += fill(to.get_mut(*len..)?.get_mut(..from.len())?, from);
     Some(())
 }
 
@@ -40,7 +60,7 @@ pub fn shift_down(mut bytes: &mut [u8], by: usize) {
     while by != 0
         && let Some((front, rest)) = bytes.split_at_mut_checked(by)
     {
-        append(front, &mut 0, rest.get(..by).unwrap_or(rest));
+        fill(front, rest);
         bytes = rest;
     }
 }
@@ -57,15 +77,33 @@ fn ends_alike(a: &[u8], b: &[u8]) -> bool {
     let Some(b) = b.get(..a.len()) else {
         return false;
     };
-    let (Some(last), Some(other)) = (a.last_chunk::<4>(), b.last_chunk::<4>()) else {
+    let mut at = a.len();
+    if at < 4 {
         return a.iter().zip(b).all(|(x, y)| x == y);
-    };
-    last == other
-        && a.as_chunks::<4>()
-            .0
-            .iter()
-            .zip(b.as_chunks().0)
-            .all(|(x, y)| x == y)
+    }
+    let word = |bytes: &[u8], at: usize| bytes.get(at..)?.first_chunk::<4>().copied();
+    while at > 4 {
+        at -= 4;
+        if word(a, at) != word(b, at) {
+            return false;
+        }
+    }
+    word(a, 0) == word(b, 0)
+}
+
+/// How many leading bytes come before the first whose top bit `stops` sets, in a little-endian
+/// word. It may set any after that one. Up to three bytes at the end are not looked at or counted.
+#[inline(always)]
+pub fn run(bytes: &[u8], stops: impl Fn(u32) -> u32) -> usize {
+    let mut len = 0;
+    for word in bytes.as_chunks().0 {
+        let stops = stops(u32::from_le_bytes(*word)) & 0x8080_8080;
+        if stops != 0 {
+            return len + stops.trailing_zeros() as usize / 8;
+        }
+        len += 4;
+    }
+    len
 }
 
 /// A hash whose upper bits are the best mixed.

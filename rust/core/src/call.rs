@@ -5,7 +5,7 @@ use crate::ask::{Abilities, Answers};
 use crate::device::{Definition, Device, Hook};
 use crate::handle::{Link, Request};
 use crate::json::scan::Span;
-use crate::json::write::Writer;
+use crate::json::write::{Position, Writer};
 use crate::reply::{Block, Loan, Outcome, Reply};
 use crate::schema::{Field, Schema, decode, describe, encode};
 
@@ -116,7 +116,7 @@ impl<'a, D: Device> Call<'a, D> {
         let mut wrong = None;
         let pushed = self.reply.push(Block::STRUCTURE, false, |content| {
             let size = content.len();
-            let mut out = Writer::new(content, Default::default());
+            let mut out = Writer::new(content, Position::START);
             match encode::object::<D, _>(&mut out, schema.fields(), source) {
                 Ok(()) => return Some(size - out.room()),
                 Err(encode::Fault::Wrong(field)) => wrong = Some(field),

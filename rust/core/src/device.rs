@@ -7,6 +7,7 @@ use crate::call::{Call, Status};
 use crate::catalog::Cell;
 use crate::handle::{Link, Request};
 use crate::schema::Schema;
+use crate::session::Fragment;
 
 /// The limits that are not the size of a buffer handed to the core.
 #[derive(Clone, Copy)]
@@ -145,13 +146,8 @@ pub trait Device: Sized + 'static {
     /// the polling thread has the whole frames, and the holder of the lock has what follows them.
     fn inbox<R>(&self, link: usize, range: Range<usize>, with: impl FnOnce(&mut [u8]) -> R) -> R;
 
-    /// Calls `fill` with a buffer of the link's fragment size, and sends as many bytes as it says.
-    /// It says nothing if the buffer cannot hold a length prefix.
-    fn send(
-        &self,
-        link: Link,
-        fill: &mut dyn FnMut(&mut [u8]) -> Option<usize>,
-    ) -> nb::Result<(), ()>;
+    /// Has `fragment` written into a buffer of the link's fragment size, and sends it.
+    fn send(&self, link: Link, fragment: &mut Fragment<Self>) -> nb::Result<(), ()>;
     /// The core has closed this link; the transport should disconnect it.
     fn drop_link(&self, link: Link, reason: DropReason);
     /// A link came or went.

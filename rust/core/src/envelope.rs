@@ -1,7 +1,8 @@
 //! Finds the members of a JSON-RPC message that the device acts on, in the pass that checks it.
 
 use crate::json::path;
-use crate::json::scan::{Malformed, Scanner, Span, Step};
+use crate::json::scan::{Malformed, Scanner, Span, Visitor};
+use crate::json::string::Text;
 
 /// A member that the device reads. Those of the 2026 revision come last.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,35 +114,56 @@ impl Envelope {
     /// Reads the value that `scanner` is at into an empty envelope. Only an object has members.
     #[inline(always)]
     pub fn read(&mut self, scanner: &mut Scanner, text: &[u8]) -> Result<(), Malformed> {
-        let opened = scanner.step(text)? == Step::Open;
-        if opened && !scanner.is_in_object() {
-            scanner.skip(text)?;
-        }
-        while let Some(Level(names, members)) = LEVELS.get((scanner.depth as usize).wrapping_sub(1))
-        {
-            let step = scanner.step(text)?;
-            if step == Step::Close {
-                continue;
-            }
-            let member = scanner
-                .key(text)
-                .among(names)
-                .and_then(|index| members.get(index));
-            let is_level = matches!(member, Some(Member::Params | Member::Meta));
-            if step == Step::Open && !(is_level && scanner.is_in_object()) {
-                scanner.skip(text)?;
-            }
-            if let Some(slot) = member.and_then(|&member| self.spans.get_mut(member as usize)) {
-                if slot.is_some() {
-                    self.flaw = Some(Flaw::RepeatedMember);
-                }
-                *slot = scanner.value;
-            }
-        }
+        let mut finder = Finder {
+            envelope: self,
+            depth: 1,
+            open: None,
+        };
+        scanner.read(text, &mut finder)?;
         if scanner.too_deep {
             self.flaw = Some(Flaw::TooDeep);
         }
         self.escaped = scanner.escaped;
         Ok(())
+    }
+}
+
+/// Fills an envelope during a scan.
+struct Finder<'a> {
+    envelope: &'a mut Envelope,
+    /// The depth of the level that the scan is in. Anything deeper is only checked.
+    depth: u32,
+    /// The member whose value has not ended yet.
+    open: Option<Member>,
+}
+
+impl Visitor for Finder<'_> {
+    #[inline(always)]
+    fn member(&mut self, depth: u32, name: Text, at: usize, first: u8) {
+        if depth == self.depth
+            && let Some(Level(names, members)) = LEVELS.get(depth.wrapping_sub(1) as usize)
+            && let Some(&member) = name.among(names).and_then(|index| members.get(index))
+            && let Some(span) = self.envelope.spans.get_mut(member as usize)
+        {
+            if core::mem::replace(span, Span::new(at, at + 1)).is_some() {
+                self.envelope.flaw = Some(Flaw::RepeatedMember);
+            }
+            match member {
+                Member::Params | Member::Meta if first == b'{' => self.depth += 1,
+                _ => self.open = Some(member),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn value_ended(&mut self, depth: u32, at: usize) {
+        if depth <= self.depth {
+            self.depth = depth;
+            if let Some(member) = self.open.take()
+                && let Some(span) = self.envelope.spans.get_mut(member as usize)
+            {
+                *span = span.up_to(at);
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ use core::ptr;
 use agentgatt_core::call::{Call, Status};
 use agentgatt_core::device::{Device, DropReason, Hook, Limits};
 use agentgatt_core::handle::{Link, Request};
+use agentgatt_core::session::Fragment;
 
 use crate::{AGENTGATT_TOOL_PENDING, agentgatt_def, agentgatt_request, agentgatt_status};
 use crate::{agentgatt_link, agentgatt_output, memory, pointer};
@@ -167,12 +168,8 @@ impl Device for agentgatt_config {
     }
 
     #[inline(always)]
-    fn send(
-        &self,
-        link: Link,
-        mut fill: &mut dyn FnMut(&mut [u8]) -> Option<usize>,
-    ) -> nb::Result<(), ()> {
-        match unsafe { self.send.ok_or(())?(link.0, ptr::from_mut(&mut fill).cast()) } {
+    fn send(&self, link: Link, fragment: &mut Fragment<Self>) -> nb::Result<(), ()> {
+        match unsafe { self.send.ok_or(())?(link.0, ptr::from_mut(fragment).cast()) } {
             0 => Ok(()),
             code if code == -i32::from(self.errnos.again) => Err(nb::Error::WouldBlock),
             _ => Err(nb::Error::Other(())),

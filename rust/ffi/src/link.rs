@@ -3,9 +3,10 @@
 
 use agentgatt_core::gatt::MAX_FRAGMENT;
 use agentgatt_core::handle::Link;
+use agentgatt_core::session::Fragment;
 
-use crate::pointer;
 use crate::server::{ENODEV, errno, hub};
+use crate::{agentgatt_config, pointer};
 
 /// One connection. It is never 0, and once the connection has closed it matches no other.
 pub type agentgatt_link = u32;
@@ -75,6 +76,7 @@ pub unsafe extern "C" fn agentgatt_fragment(
     buffer: *mut u8,
     size: usize,
 ) -> usize {
-    let fill = unsafe { &mut *output.cast::<&mut dyn FnMut(&mut [u8]) -> Option<usize>>() };
-    fill(unsafe { pointer::slice_mut(buffer, size.min(MAX_FRAGMENT)) }).unwrap_or(0)
+    let fragment = unsafe { &mut *output.cast::<Fragment<agentgatt_config>>() };
+    let buffer = unsafe { pointer::slice_mut(buffer, size.min(MAX_FRAGMENT)) };
+    fragment.write(buffer).unwrap_or(0)
 }

@@ -19,8 +19,6 @@ pub struct Page {
     more: bool,
     first: u16,
     end: u16,
-    /// The entries' length, with their commas.
-    len: u16,
 }
 
 impl Page {
@@ -37,50 +35,49 @@ impl Page {
             more: false,
             first: 0,
             end: 0,
-            len: 0,
         };
+        // The entries so far, each with a comma.
+        let mut len = 0;
         for (index, def) in defs.iter().enumerate().skip(cursor) {
             if def.kind() != kind || !def.cell().is_listed() {
                 continue;
             }
-            let mut len = usize::from(def.cell().len.load(Relaxed));
-            if page.len == 0 {
+            let entry = usize::from(def.cell().len.load(Relaxed));
+            if len == 0 {
                 page.first = index as u16;
-            } else {
-                len += usize::from(page.len) + 1;
-                if len > room {
-                    page.more = true;
-                    break;
-                }
+            } else if len + entry > room {
+                page.more = true;
+                break;
             }
-            (page.len, page.end) = (len as u16, index as u16 + 1);
+            len += entry + 1;
+            page.end = index as u16 + 1;
         }
         page
     }
 
     /// Writes the members of the result.
     #[inline(always)]
-    pub fn write(self, out: &mut Writer, defs: &[&impl Definition]) -> Flow {
+    pub fn write<T: Definition>(self, out: &mut Writer, defs: &[&T]) -> Flow {
         out.lit(match self.kind {
             Kind::Resource if Kind::Resource.is_compiled() => r#""resources":["#,
             Kind::Template if Kind::Resource.is_compiled() => r#""resourceTemplates":["#,
             Kind::Prompt if Kind::Prompt.is_compiled() => r#""prompts":["#,
             _ => r#""tools":["#,
         })?;
-        if !out.counted(self.len.into()) {
-            let defs = defs
-                .get(self.first.into()..self.end.into())
-                .unwrap_or_default();
-            out.items(defs.len(), ENTRY_SHIFT, |out, index| {
-                match defs.get(index) {
-                    Some(&def) if def.kind() == self.kind && def.cell().is_listed() => {
-                        entry(out, def, index == 0)
-                    }
-                    _ => Ok(()),
-                }
-            })?;
-            out.clean = false;
-        }
+        let defs = defs.get(self.first.into()..self.end.into());
+        let defs = defs.unwrap_or_default();
+        out.items(defs.len(), ENTRY_SHIFT, |out, index| {
+            let is_shown = |def: &&&T| def.kind() == self.kind && def.cell().is_listed();
+            let Some(&def) = defs.get(index).filter(is_shown) else {
+                return Ok(());
+            };
+            let len = usize::from(def.cell().len.load(Relaxed)) + usize::from(index != 0);
+            match out.counted(len) {
+                true => Ok(()),
+                false => entry(out, def, index == 0),
+            }
+        })?;
+        out.clean = false;
         if !self.more {
             return out.lit("]");
         }

@@ -1,31 +1,35 @@
 //! The grammar of JSON numbers, and their exact value as integers.
 
+use core::num::NonZeroUsize;
+
+/// The end of the digits at `at`, of which there must be one.
 #[inline(always)]
-fn after_digits(text: &[u8]) -> Option<&[u8]> {
-    let [b'0'..=b'9', rest @ ..] = text else {
-        return None;
-    };
-    let mut rest = rest;
-    while let [b'0'..=b'9', after @ ..] = rest {
-        rest = after;
+fn digits_end(text: &[u8], start: usize) -> Option<usize> {
+    let mut at = start;
+    while text.get(at).is_some_and(u8::is_ascii_digit) {
+        at += 1;
     }
-    Some(rest)
+    (at != start).then_some(at)
 }
 
-/// The length of the number at the front of `text`.
+/// The end of the number that begins at `at`.
 #[inline(never)]
-pub fn len(text: &[u8]) -> Option<usize> {
-    let mut rest = match text {
-        [b'-', b'0', rest @ ..] | [b'0', rest @ ..] => rest,
-        [b'-', digits @ ..] | digits => after_digits(digits)?,
+pub fn end(text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+    if *text.get(at)? == b'-' {
+        at += 1;
+    }
+    at = match text.get(at)? {
+        b'0' => at + 1,
+        _ => digits_end(text, at)?,
     };
-    if let [b'.', digits @ ..] = rest {
-        rest = after_digits(digits)?;
+    if text.get(at) == Some(&b'.') {
+        at = digits_end(text, at + 1)?;
     }
-    if let [b'e' | b'E', b'+' | b'-', digits @ ..] | [b'e' | b'E', digits @ ..] = rest {
-        rest = after_digits(digits)?;
+    if matches!(text.get(at), Some(b'e' | b'E')) {
+        let has_sign = matches!(text.get(at + 1)?, b'+' | b'-');
+        at = digits_end(text, at + 1 + usize::from(has_sign))?;
     }
-    Some(text.len() - rest.len())
+    NonZeroUsize::new(at)
 }
 
 /// A number taken apart: its value is 0.`digits` × 10^`point`.
@@ -40,12 +44,12 @@ pub struct Decimal<'a> {
 impl<'a> Decimal<'a> {
     /// Takes apart a text that is one JSON number and nothing else.
     pub fn parse(text: &'a [u8]) -> Option<Self> {
-        if len(text)? != text.len() {
+        if end(text, 0)?.get() != text.len() {
             return None;
         }
         let negative = text.first() == Some(&b'-');
         let text = text.get(negative.into()..)?;
-        let whole = text.len() - after_digits(text)?.len();
+        let whole = digits_end(text, 0)?;
         let end = text.iter().position(|byte| byte | 0x20 == b'e');
         let (mantissa, exponent) = text.split_at_checked(end.unwrap_or(text.len()))?;
         // Far past any digit count that a frame can hold, and far from overflow.
@@ -75,10 +79,8 @@ fn digits(text: &[u8]) -> impl Iterator<Item = u32> {
 
 /// The value of a number that is exactly an integer of at most 32 bits and a sign, however it is
 /// written: `5`, `5.0` and `50e-1` are all 5.
+#[inline(never)]
 pub fn integer(text: &[u8]) -> Option<i64> {
-    if let Some(value) = plain_integer(text) {
-        return Some(value.into());
-    }
     let decimal = Decimal::parse(text)?;
     let mut left = decimal.point;
     let mut value = 0u32;
@@ -100,8 +102,8 @@ pub fn integer(text: &[u8]) -> Option<i64> {
     Some(if decimal.negative { -value } else { value })
 }
 
-/// The usual case: up to nine digits and nothing else.
-fn plain_integer(text: &[u8]) -> Option<u32> {
+/// The usual case of [`integer`]: up to nine digits and nothing else.
+pub fn plain_integer(text: &[u8]) -> Option<u32> {
     if text.len() > 9 || !matches!(text, [b'1'..=b'9', ..] | [b'0']) {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Finding a value by a path such as `pose/joints/2`.
 
 use super::number;
-use super::scan::Scanner;
+use super::scan::Items;
 
 /// Why a path gave no value.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,23 +27,18 @@ pub fn find<'a>(mut value: &'a [u8], path: &[u8]) -> Result<&'a [u8], Miss> {
 }
 
 fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
-    let object = Scanner::inside(parent, b'{');
-    let mut scanner = object
-        .or(Scanner::inside(parent, b'['))
-        .ok_or(Miss::Absent)?;
-    let mut found = Err(Miss::Absent);
+    let (mut items, mut found) = (Items::default(), Err(Miss::Absent));
     let mut skip = number::integer(step).unwrap_or(-1);
-    while scanner.item(parent) == Ok(true) {
-        let is_wanted = if object.is_some() {
-            scanner.key(parent).is(step)
-        } else {
-            skip == 0
+    while let Some(value) = items.next(parent) {
+        let is_wanted = match parent {
+            [b'{', ..] => items.name(parent).is(step),
+            _ => skip == 0,
         };
         if is_wanted {
             if found.is_ok() {
                 return Err(Miss::Invalid);
             }
-            found = Ok(scanner.value.of(parent));
+            found = Ok(value.of(parent));
         }
         skip -= 1;
     }
@@ -52,12 +47,8 @@ fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
 
 /// The number of elements of a checked array.
 pub fn count(array: &[u8]) -> Option<u32> {
-    let mut scanner = Scanner::inside(array, b'[')?;
-    let mut count = 0;
-    while scanner.item(array).ok()? {
-        count += 1;
-    }
-    Some(count)
+    let mut elements = array.starts_with(b"[").then(Items::default)?;
+    Some(core::iter::from_fn(|| elements.next(array)).count() as u32)
 }
 
 #[cfg(test)]

@@ -1,29 +1,36 @@
 //! A strict scanner: it checks JSON in one pass and says where each value lies.
 
+use core::num::NonZeroUsize;
+
 use super::number;
 use super::string::{self, Text};
 
 /// The deepest nesting of arrays and objects that a message may have.
 pub const MAX_DEPTH: u32 = 32;
 
-/// Where a value lies in the scanned text. An empty span is an absent value.
+/// Where a value lies in the scanned text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(align(4))]
 pub struct Span {
     start: u16,
-    end: u16,
+    len: u16,
 }
 
 impl Span {
     /// No value.
-    pub const NONE: Self = Self { start: 0, end: 0 };
+    pub const NONE: Self = Self { start: 0, len: 0 };
 
     /// From `start` up to `end`, both below 65,536.
     pub fn new(start: usize, end: usize) -> Self {
         Self {
             start: start as u16,
-            end: end as u16,
+            len: end.wrapping_sub(start) as u16,
         }
+    }
+
+    /// From the same start up to `end`.
+    pub fn up_to(self, end: usize) -> Self {
+        Self::new(self.start.into(), end)
     }
 
     /// Where `part`, which is a slice of `text`, lies in it.
@@ -40,25 +47,24 @@ impl Span {
 
     /// Whether there is a value.
     pub fn is_some(self) -> bool {
-        self.end != 0
+        self != Self::NONE
     }
 
     /// The offset just past the value.
     pub fn end(self) -> usize {
-        self.end.into()
+        usize::from(self.start) + usize::from(self.len)
     }
 
     /// The value's bytes.
     #[inline]
     pub fn of(self, text: &[u8]) -> &[u8] {
-        text.get(self.start.into()..self.end.into())
-            .unwrap_or_default()
+        text.get(self.start.into()..self.end()).unwrap_or_default()
     }
 
     /// The value's bytes, to decode in place.
     #[inline]
     pub fn of_mut(self, text: &mut [u8]) -> &mut [u8] {
-        text.get_mut(self.start.into()..self.end.into())
+        text.get_mut(self.start.into()..self.end())
             .unwrap_or_default()
     }
 }
@@ -67,16 +73,15 @@ impl Span {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Malformed;
 
-/// What [`Scanner::step`] met.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// A whole value.
-    Value,
-    /// The bracket or brace that begins a value.
-    Open,
-    /// The one that ends it.
-    Close,
+/// Follows a scan. A depth is the number of containers that are open.
+pub trait Visitor {
+    /// A member's value begins at offset `at`, with `first` as its first byte.
+    fn member(&mut self, _depth: u32, _name: Text, _at: usize, _first: u8) {}
+    /// A value has ended just before offset `at`.
+    fn value_ended(&mut self, _depth: u32, _at: usize) {}
 }
+
+impl Visitor for () {}
 
 /// A place in a text of at most 65,535 bytes. It does not borrow the text, so the values that it
 /// has passed can be decoded where they lie.
@@ -84,49 +89,38 @@ pub enum Step {
 pub struct Scanner {
     /// The offset of the next byte to read.
     pub at: usize,
-    /// One bit for each open container, the innermost lowest: set for an object.
-    objects: u32,
-    /// How many containers are open.
-    pub depth: u32,
-    /// The inside of the last member's name.
-    key: Span,
-    /// The last value, or its opening bracket.
-    pub value: Span,
-    /// Whether a comma must come before the next member or element.
-    needs_comma: bool,
     /// Whether any string so far had an escape.
     pub escaped: bool,
     /// Something was nested past [`MAX_DEPTH`]. It was skipped, so that an `id` after it is found.
     pub too_deep: bool,
 }
 
-/// Takes the next byte that is not white space.
+/// Moves `at` past white space, and gives the byte there, or 0 at the end.
 #[inline(always)]
-fn token(text: &[u8], at: &mut usize) -> Result<u8, Malformed> {
-    loop {
-        let byte = *text.get(*at).ok_or(Malformed)?;
-        *at += 1;
-        if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
-            return Ok(byte);
+pub fn peek(text: &[u8], at: &mut usize) -> u8 {
+    match text.get(*at) {
+        Some(&byte) if byte > b' ' => byte,
+        _ => {
+            let byte;
+            (*at, byte) = after_space(text, *at);
+            byte
         }
     }
 }
 
-/// The end of a string, from a place in it, whatever it holds.
+#[cold]
 #[inline(never)]
-fn string_end(text: &[u8], mut at: usize, escaped: &mut bool) -> Option<usize> {
+fn after_space(text: &[u8], mut at: usize) -> (usize, u8) {
     loop {
-        at += string::clean_run(text.get(at..)?);
-        if *text.get(at)? == b'"' {
-            return Some(at + 1);
+        match text.get(at) {
+            Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
+            byte => return (at, byte.copied().unwrap_or(0)),
         }
-        at += string::unescape(text.get(at..)?)?.1;
-        *escaped = true;
     }
 }
 
 impl Scanner {
-    /// Starts at offset `at`, outside any container.
+    /// Starts at offset `at`.
     pub fn at(at: usize) -> Self {
         Self {
             at,
@@ -134,145 +128,167 @@ impl Scanner {
         }
     }
 
-    /// The next byte that is not white space, without taking it.
-    #[inline(never)]
-    pub fn peek(&self, text: &[u8]) -> Option<u8> {
-        token(text, &mut { self.at }).ok()
-    }
-
     /// Checks that only white space is left.
     #[inline(always)]
     pub fn end(&self, text: &[u8]) -> Result<(), Malformed> {
-        (self.at == text.len() || self.peek(text).is_none())
+        (self.at == text.len() || after_space(text, self.at).0 == text.len())
             .then_some(())
             .ok_or(Malformed)
     }
 
-    /// Whether the innermost open container is an object.
-    pub fn is_in_object(&self) -> bool {
-        self.objects & 1 != 0
+    /// Reads one value whole.
+    #[inline(never)]
+    pub fn skip(&mut self, text: &[u8]) -> Result<(), Malformed> {
+        self.read(text, &mut ())
     }
 
-    /// The last member's name.
+    /// Reads one value whole, and shows it to `visitor`. This is the hot loop of every request.
     #[inline(always)]
-    pub fn key<'a>(&self, text: &'a [u8]) -> Text<'a> {
-        Text {
-            raw: self.key.of(text),
-            escaped: self.escaped,
-        }
-    }
-
-    /// Reads the next member or element as far as its value, or as that value's opening bracket.
-    ///
-    /// This is the hot loop of every request, so it is one function that keeps its place in a
-    /// register.
-    #[inline(never)]
-    pub fn step(&mut self, text: &[u8]) -> Result<Step, Malformed> {
+    pub fn read(&mut self, text: &[u8], visitor: &mut impl Visitor) -> Result<(), Malformed> {
+        // One bit for each open container, the innermost lowest: set for an object.
+        let (mut objects, mut depth) = (0u32, 0);
         let mut at = self.at;
-        let mut byte = token(text, &mut at)?;
-        let mut is_key = self.is_in_object();
-        if byte == if is_key { b'}' } else { b']' } {
-            self.depth = self.depth.checked_sub(1).ok_or(Malformed)?;
-            self.objects >>= 1;
-            (self.at, self.needs_comma) = (at, true);
-            return Ok(Step::Close);
+        loop {
+            let mut first = peek(text, &mut at);
+            if objects & 1 != 0 {
+                let name = self.name(text, &mut at, first).ok_or(Malformed)?;
+                first = peek(text, &mut at);
+                visitor.member(depth, name, at, first);
+            }
+            if first == b'"' {
+                at = self.string_end(text, at + 1).ok_or(Malformed)?.get();
+            } else if first <= b'9' {
+                at = number::end(text, at).ok_or(Malformed)?.get();
+            } else if matches!(first, b'{' | b'[') && depth < MAX_DEPTH {
+                at += 1;
+                // Each closing bracket is two after its opening one in ASCII.
+                if peek(text, &mut at) != first + 2 {
+                    objects = objects << 1 | u32::from(first == b'{');
+                    depth += 1;
+                    continue;
+                }
+                at += 1;
+            } else {
+                at = self.rare_end(text, at).ok_or(Malformed)?.get();
+            }
+            loop {
+                visitor.value_ended(depth, at);
+                if depth == 0 {
+                    self.at = at;
+                    return Ok(());
+                }
+                let next = peek(text, &mut at);
+                at += 1;
+                if next == b',' {
+                    break;
+                }
+                if next != if objects & 1 != 0 { b'}' } else { b']' } {
+                    return Err(Malformed);
+                }
+                objects >>= 1;
+                depth -= 1;
+            }
         }
-        if core::mem::replace(&mut self.needs_comma, true) {
-            if byte != b',' {
-                return Err(Malformed);
-            }
-            byte = token(text, &mut at)?;
-        }
-        let mut start = at;
-        while byte == b'"' {
-            at += string::ascii_run(text.get(at..).ok_or(Malformed)?);
-            at = match text.get(at) {
-                Some(b'"') => at + 1,
-                _ => string_end(text, at, &mut self.escaped).ok_or(Malformed)?,
-            };
-            if !core::mem::take(&mut is_key) {
-                (self.at, self.value) = (at, Span::new(start - 1, at));
-                return Ok(Step::Value);
-            }
-            self.key = Span::new(start, at - 1);
-            if token(text, &mut at)? != b':' {
-                return Err(Malformed);
-            }
-            byte = token(text, &mut at)?;
-            start = at;
-        }
-        let rest = text.get(at - 1..).filter(|_| !is_key).ok_or(Malformed)?;
-        let mut step = Step::Value;
-        let len = match byte {
-            ..=b'9' => number::len(rest),
-            b'{' | b'[' if self.depth < MAX_DEPTH => {
-                self.objects = self.objects << 1 | u32::from(byte == b'{');
-                self.depth += 1;
-                (self.needs_comma, step) = (false, Step::Open);
-                Some(1)
-            }
-            _ => self.rare_value(rest),
-        };
-        self.at = at - 1 + len.ok_or(Malformed)?;
-        self.value = Span::new(at - 1, self.at);
-        Ok(step)
     }
 
-    /// The length of a literal, or of a container that is nested too deep to be checked.
+    /// Reads a member's name, which begins with `first`, and its colon.
+    #[inline(always)]
+    fn name<'a>(&mut self, text: &'a [u8], at: &mut usize, first: u8) -> Option<Text<'a>> {
+        let start = (first == b'"').then_some(*at + 1)?;
+        *at = self.string_end(text, start)?.get();
+        let name = Text(text.get(start..*at - 1)?);
+        (peek(text, at) == b':').then(|| *at += 1)?;
+        Some(name)
+    }
+
+    /// The end of a string, from just after its opening quote.
     #[inline(never)]
-    fn rare_value(&mut self, text: &[u8]) -> Option<usize> {
-        match text.first_chunk() {
-            Some(b"true" | b"null") => return Some(4),
-            Some(b"fals") => return (text.get(4) == Some(&b'e')).then_some(5),
+    fn string_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+        at += string::ascii_run(text.get(at..)?);
+        match text.get(at)? {
+            b'"' => NonZeroUsize::new(at + 1),
+            _ => self.mixed_string_end(text, at),
+        }
+    }
+
+    /// The end of a string, from a place in it, whatever it holds.
+    #[inline(never)]
+    fn mixed_string_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+        loop {
+            let rest = text.get(at..)?;
+            at += match rest.first()? {
+                b'"' => return NonZeroUsize::new(at + 1),
+                b'\\' => {
+                    self.escaped = true;
+                    string::unescape(rest)?.1
+                }
+                _ => NonZeroUsize::new(string::clean_run(rest))?.get(),
+            };
+        }
+    }
+
+    /// The end of a literal, or of a container that is nested too deep to be checked.
+    #[inline(never)]
+    fn rare_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+        match text.get(at..)?.first_chunk() {
+            Some(b"true" | b"null") => return NonZeroUsize::new(at + 4),
+            Some(b"fals") if text.get(at + 4) == Some(&b'e') => return NonZeroUsize::new(at + 5),
             _ => self.too_deep = true,
         }
-        let (mut at, mut open) = (0, 0u32);
+        let mut open = 0u32;
         loop {
+            let byte = *text.get(at)?;
             at += 1;
-            match text.get(at - 1)? {
-                b'{' | b'[' => open += 1,
+            // Setting this bit turns a square bracket into a brace.
+            match byte | 0x20 {
+                b'{' => open += 1,
                 _ if open == 0 => return None,
-                b'}' | b']' if open == 1 => return Some(at),
-                b'}' | b']' => open -= 1,
-                b'"' => at = string_end(text, at, &mut false)?,
+                b'}' if open == 1 => return NonZeroUsize::new(at),
+                b'}' => open -= 1,
+                _ if byte == b'"' => at = self.string_end(text, at)?.get(),
                 _ => {}
             }
         }
     }
+}
 
-    /// After [`Step::Open`], reads the rest of that value.
+/// The members or elements of a checked object or array.
+#[derive(Clone, Copy, Default)]
+pub struct Items {
+    /// At the opening bracket, a comma or the closing bracket.
+    scanner: Scanner,
+    /// The inside of the last member's name.
+    name: Span,
+}
+
+impl Items {
+    /// Whether any string so far had an escape.
+    pub fn escaped(&self) -> bool {
+        self.scanner.escaped
+    }
+
+    /// The last member's name.
+    pub fn name<'a>(&self, container: &'a [u8]) -> Text<'a> {
+        Text(self.name.of(container))
+    }
+
+    /// Where the next value is. `container` is the same each time.
     #[inline(never)]
-    pub fn skip(&mut self, text: &[u8]) -> Result<(), Malformed> {
-        let Self {
-            key, value, depth, ..
-        } = *self;
-        while self.depth >= depth {
-            self.step(text)?;
+    pub fn next(&mut self, container: &[u8]) -> Option<Span> {
+        let mut at = self.scanner.at;
+        if !matches!(peek(container, &mut at), b',' | b'{' | b'[') {
+            return None;
         }
-        (self.key, self.value) = (key, Span::new(value.start.into(), self.at));
-        Ok(())
-    }
-
-    /// Reads the next member or element whole. Gives false at the end of its container.
-    #[inline(always)]
-    pub fn item(&mut self, text: &[u8]) -> Result<bool, Malformed> {
-        let step = self.step(text)?;
-        if step == Step::Open {
-            self.skip(text)?;
+        at += 1;
+        let first = peek(container, &mut at);
+        if container.first() == Some(&b'{') {
+            let name = self.scanner.name(container, &mut at, first)?;
+            self.name = Span::around(name.0, container);
+            peek(container, &mut at);
         }
-        Ok(step != Step::Close)
-    }
-
-    /// A scanner inside the checked `value`, if that begins with `bracket`.
-    #[inline(always)]
-    pub fn inside(value: &[u8], bracket: u8) -> Option<Self> {
-        let objects = (bracket == b'{').into();
-        (value.first() == Some(&bracket)).then(|| Self {
-            at: 1,
-            objects,
-            depth: 1,
-            ..Self::default()
-        })
+        self.scanner.at = at;
+        self.scanner.skip(container).ok()?;
+        Some(Span::new(at, self.scanner.at))
     }
 }
 
@@ -281,7 +297,7 @@ impl Scanner {
 pub fn is_valid(text: &[u8]) -> bool {
     let mut scanner = Scanner::default();
     text.len() <= u16::MAX.into()
-        && scanner.item(text).is_ok()
+        && scanner.skip(text).is_ok()
         && scanner.end(text).is_ok()
         && !scanner.too_deep
 }

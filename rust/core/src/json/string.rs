@@ -6,20 +6,11 @@ use crate::{Error, bytes};
 /// it may stop up to three bytes short of the end.
 #[inline(always)]
 pub fn ascii_run(text: &[u8]) -> usize {
-    let mut len = 0;
-    for word in text.as_chunks().0 {
-        let word = u32::from_le_bytes(*word);
-        // A byte's top bit ends up set if it is below 0x20, a quote, a backslash or not ASCII.
-        // Borrows only spoil the bytes after the first such one.
-        let stops = ((word ^ 0x0202_0202).wrapping_sub(0x2121_2121)
-            | (word ^ 0x5c5c_5c5c).wrapping_sub(0x0101_0101))
-            & 0x8080_8080;
-        if stops != 0 {
-            return len + stops.trailing_zeros() as usize / 8;
-        }
-        len += 4;
-    }
-    len
+    // A byte's top bit ends up set if it is below 0x20, a quote, a backslash or not ASCII.
+    bytes::run(text, |word| {
+        (word ^ 0x0202_0202).wrapping_sub(0x2121_2121)
+            | (word ^ 0x5c5c_5c5c).wrapping_sub(0x0101_0101)
+    })
 }
 
 /// How many leading bytes mean themselves in a JSON string: whole UTF-8 characters other than
@@ -44,14 +35,14 @@ pub fn clean_run(text: &[u8]) -> usize {
 /// The length of the multi-byte UTF-8 character at the front, or 0 if there is none.
 #[inline(always)]
 fn sequence_len(text: &[u8]) -> usize {
-    match text {
-        [0xc2..=0xdf, 0x80..=0xbf, ..] => 2,
-        [0xe0, ..0xa0, ..]
-        | [0xed, 0xa0..=0xff, ..]
-        | [0xf0, ..0x90, ..]
-        | [0xf4, 0x90..=0xff, ..] => 0,
-        [0xe0..=0xef, 0x80..=0xbf, 0x80..=0xbf, ..] => 3,
-        [0xf0..=0xf4, 0x80..=0xbf, 0x80..=0xbf, 0x80..=0xbf, ..] => 4,
+    let [first, second @ 0x80..=0xbf, rest @ ..] = text else {
+        return 0;
+    };
+    // The first two bytes tell an overlong form, a surrogate, and what is past U+10FFFF.
+    match (u16::from_be_bytes([*first, *second]), rest) {
+        (0xc280..0xe000, _) => 2,
+        (0xe0a0..0xeda0 | 0xee80..0xf000, [0x80..=0xbf, ..]) => 3,
+        (0xf090..0xf490, [0x80..=0xbf, 0x80..=0xbf, ..]) => 4,
         _ => 0,
     }
 }
@@ -104,14 +95,17 @@ fn code_unit(text: &[u8]) -> Option<u32> {
 }
 
 /// Decodes the escape at the front: its character and its length. Half a surrogate pair is none.
-#[inline(never)]
+#[inline(always)]
 pub fn unescape(text: &[u8]) -> Option<(char, usize)> {
-    let [b'\\', letter, ..] = text else {
-        return None;
-    };
-    if let Some(&(_, byte)) = SHORT_ESCAPES.iter().find(|pair| pair.0 == *letter) {
+    let letter = *text.get(1)?;
+    if let Some(&(_, byte)) = SHORT_ESCAPES.iter().find(|pair| pair.0 == letter) {
         return Some((byte.into(), 2));
     }
+    unescape_unicode(text)
+}
+
+#[inline(never)]
+fn unescape_unicode(text: &[u8]) -> Option<(char, usize)> {
     let (code, len) = match code_unit(text)? {
         high @ 0xd800..0xdc00 => match code_unit(text.get(6..)?)? {
             low @ 0xdc00..0xe000 => (0x10000 + ((high & 0x3ff) << 10 | low & 0x3ff), 12),
@@ -122,14 +116,41 @@ pub fn unescape(text: &[u8]) -> Option<(char, usize)> {
     Some((char::from_u32(code)?, len))
 }
 
-/// Decodes one byte or one escape of a checked string: the bytes used, and what they mean.
+/// Decodes a checked string a byte at a time.
+#[derive(Default)]
+struct Decoder {
+    at: usize,
+    /// What is left of an escape's UTF-8, the next byte lowest.
+    queued: u32,
+}
+
+impl Decoder {
+    /// The next byte of the text, or `None` at the end of `raw`.
+    #[inline(always)]
+    fn next(&mut self, raw: &[u8]) -> Option<u8> {
+        if self.queued == 0 {
+            let byte = *raw.get(self.at)?;
+            if byte != b'\\' {
+                self.at += 1;
+                return Some(byte);
+            }
+            let len;
+            (self.queued, len) = escape_as_utf8(raw, self.at);
+            self.at += len;
+        }
+        let byte = self.queued as u8;
+        self.queued >>= 8;
+        Some(byte)
+    }
+}
+
+/// The UTF-8 of the checked escape at `at`, the first byte lowest, and the escape's length.
 #[inline(never)]
-fn decode_step<'a>(raw: &[u8], scratch: &'a mut [u8; 4]) -> Option<(usize, &'a [u8])> {
-    scratch[0] = *raw.first()?;
-    Some(match unescape(raw) {
-        Some((character, len)) => (len, character.encode_utf8(scratch).as_bytes()),
-        None => (1, &scratch[..1]),
-    })
+fn escape_as_utf8(raw: &[u8], at: usize) -> (u32, usize) {
+    let (character, len) = raw.get(at..).and_then(unescape).unwrap_or(('\\', 1));
+    let mut utf8 = [0; 4];
+    character.encode_utf8(&mut utf8);
+    (u32::from_le_bytes(utf8), len)
 }
 
 /// Replaces a checked string value, quotes included, with its text and a NUL. Gives the text,
@@ -139,106 +160,85 @@ pub fn decode_in_place(value: &mut [u8], escaped: bool) -> Option<&mut [u8]> {
     let [b'"', raw @ ..] = value else {
         return None;
     };
-    let len = if escaped {
-        unescape_all(raw)?
-    } else {
-        raw.len().checked_sub(1)?
-    };
+    let mut len = raw.len().checked_sub(1)?;
+    if escaped {
+        len = unescape_all(raw.get_mut(..len)?);
+    }
     *raw.get_mut(len)? = 0;
     raw.get_mut(..len)
 }
 
-/// Decodes up to the closing quote, and gives the decoded length.
+/// Decodes `raw` where it lies, and gives the decoded length.
 #[inline(never)]
-fn unescape_all(raw: &mut [u8]) -> Option<usize> {
-    let (mut read, mut len) = (0, 0);
-    let mut scratch = [0; 4];
-    loop {
-        let byte = *raw.get(read)?;
-        match byte {
-            b'"' => return Some(len),
-            b'\\' => {
-                let (used, text) = decode_step(raw.get(read..)?, &mut scratch)?;
-                bytes::append(raw, &mut len, text)?;
-                read += used;
-            }
-            _ => {
-                *raw.get_mut(len)? = byte;
-                (read, len) = (read + 1, len + 1);
-            }
-        }
+fn unescape_all(raw: &mut [u8]) -> usize {
+    let (mut decoder, mut len) = (Decoder::default(), 0);
+    while let Some(byte) = decoder.next(raw)
+        && let Some(place) = raw.get_mut(len)
+    {
+        *place = byte;
+        len += 1;
     }
+    len
 }
 
-/// The inside of a checked string, still escaped.
+/// The bytes between the quotes of a checked string, still escaped.
 #[derive(Clone, Copy)]
-pub struct Text<'a> {
-    /// The bytes between the quotes.
-    pub raw: &'a [u8],
-    /// False only if `raw` has no escape.
-    pub escaped: bool,
-}
+pub struct Text<'a>(pub &'a [u8]);
 
 impl<'a> Text<'a> {
     /// The text of a checked value, if it is a string.
-    #[inline]
     pub fn of(value: &'a [u8]) -> Option<Self> {
         let [b'"', raw @ .., _] = value else {
             return None;
         };
-        Some(Self { raw, escaped: true })
+        Some(Self(raw))
     }
 
     /// Whether it decodes to `name`, which has no backslash.
     #[inline(always)]
     pub fn is(self, name: &[u8]) -> bool {
-        bytes::same(self.raw, name)
-            || self.escaped && self.raw.len() > name.len() && self.decodes_to(name)
+        bytes::same(self.0, name) || self.0.len() > name.len() && self.decodes_to(name)
     }
 
     /// The index of the name that it decodes to.
-    #[inline(never)]
+    #[inline(always)]
     pub fn among(self, names: &[&str]) -> Option<usize> {
-        let mut names = names.iter().map(|name| name.as_bytes());
-        let plain = names.clone().position(|name| bytes::same(self.raw, name));
-        if plain.is_some() || !self.escaped {
-            return plain;
-        }
-        names.position(|name| self.decodes_to(name))
+        let is_plainly = |name: &&str| bytes::same(self.0, name.as_bytes());
+        (names.iter().position(is_plainly)).or_else(|| self.escaped_among(names))
     }
 
     #[inline(never)]
-    fn decodes_to(self, mut name: &[u8]) -> bool {
-        let matched =
-            self.decode(&mut |text| bytes::same(name.split_off(..text.len())?, text).then_some(()));
-        matched.is_some() && name.is_empty()
+    fn escaped_among(self, names: &[&str]) -> Option<usize> {
+        self.0.iter().find(|&&byte| byte == b'\\')?;
+        names
+            .iter()
+            .position(|name| self.decodes_to(name.as_bytes()))
+    }
+
+    #[inline(never)]
+    fn decodes_to(self, name: &[u8]) -> bool {
+        let (mut decoder, mut name) = (Decoder::default(), name.iter());
+        while let Some(byte) = decoder.next(self.0) {
+            if name.next() != Some(&byte) {
+                return false;
+            }
+        }
+        name.next().is_none()
     }
 
     /// Copies the decoded text and a NUL, and gives the text's length.
     pub fn copy_to(self, buffer: &mut [u8]) -> Result<usize, Error> {
-        let (mut len, mut error) = (0, Error::TooLarge);
-        let copied = self.decode(&mut |text| {
-            if text == [0] {
-                error = Error::Invalid;
-                return None;
+        let (mut decoder, mut len) = (Decoder::default(), 0);
+        loop {
+            let byte = decoder.next(self.0);
+            if byte == Some(0) {
+                return Err(Error::Invalid);
             }
-            bytes::append(buffer, &mut len, text)
-        });
-        *buffer
-            .get_mut(len)
-            .filter(|_| copied.is_some())
-            .ok_or(error)? = 0;
-        Ok(len)
-    }
-
-    /// Hands the decoded text to `take` bit by bit, until it gives `None`.
-    #[inline(always)]
-    fn decode(mut self, take: &mut impl FnMut(&[u8]) -> Option<()>) -> Option<()> {
-        let mut scratch = [0; 4];
-        while let Some((used, text)) = decode_step(self.raw, &mut scratch) {
-            take(text)?;
-            self.raw = self.raw.get(used..)?;
+            *buffer.get_mut(len).ok_or(Error::TooLarge)? = byte.unwrap_or(0);
+            if byte.is_none() {
+                return Ok(len);
+            }
+            len += 1;
         }
-        Some(())
     }
 }

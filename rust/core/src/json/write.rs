@@ -7,14 +7,28 @@
 use super::{base64, number, string};
 use crate::bytes;
 
-/// Where a message's next fragment begins. The default is its start.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where a message's next fragment begins.
+#[derive(Clone, Copy, Debug)]
 pub struct Position {
     piece: u32,
     /// Bytes of the piece's source that are wholly out.
     offset: u16,
-    /// Bytes that are out of the escape or base64 group at `offset`.
-    partial: u8,
+    /// Bytes that are out of what comes next: an escape, a base64 group or a whole raw piece.
+    partial: u16,
+}
+
+impl Position {
+    /// A message's start.
+    pub const START: Self = Self {
+        piece: 0,
+        offset: 0,
+        partial: 0,
+    };
+
+    /// Whether nothing is out yet.
+    pub fn is_start(self) -> bool {
+        self.piece == 0
+    }
 }
 
 /// The buffer is full.
@@ -24,15 +38,19 @@ pub struct Full;
 /// What writing a piece gives; `?` ends the fragment.
 pub type Flow = Result<(), Full>;
 
-/// Writes one fragment, or counts the bytes of a whole message.
+/// Writes one fragment, and can measure the rest of the message in the same pass.
 pub struct Writer<'a> {
     room: &'a mut [u8],
-    /// The number of the last piece begun.
-    piece: u32,
-    /// Where to resume; after [`Full`], where it stopped.
+    /// How many pieces after the current one `position` is. It is negative once that is passed.
+    ahead: i32,
+    /// Where to resume; once the room has run out, where that was.
     pub position: Position,
-    /// The length so far, when only counting.
-    count: Option<usize>,
+    /// The bytes that have found no room.
+    pub excess: usize,
+    /// The resumed position's `partial`, until the first bytes are written.
+    partial: u16,
+    /// Set this to go on past the room's end, so that `excess` counts all of the rest.
+    pub measures: bool,
     /// Set this to promise that [`Self::text`] will find nothing to escape.
     pub clean: bool,
     /// Whether [`Self::text`] has escaped anything.
@@ -44,9 +62,11 @@ impl<'a> Writer<'a> {
     pub fn new(room: &'a mut [u8], position: Position) -> Self {
         Self {
             room,
-            piece: 0,
+            ahead: position.piece as i32,
             position,
-            count: None,
+            excess: 0,
+            partial: position.partial,
+            measures: false,
             clean: false,
             escaped: false,
         }
@@ -54,23 +74,23 @@ impl<'a> Writer<'a> {
 
     /// The length of what `write` writes.
     pub fn measure(write: impl FnOnce(&mut Writer) -> Flow) -> usize {
-        let mut out = Writer::new(&mut [], Position::default());
-        out.count = Some(0);
+        let mut out = Writer::new(&mut [], Position::START);
+        out.measures = true;
         let _ = write(&mut out);
-        out.count.unwrap_or(0)
+        out.excess
     }
 
     /// Writes all that `write` writes into `buffer`, and gives its length.
     pub fn fill(buffer: &mut [u8], write: impl FnOnce(&mut Writer) -> Flow) -> Result<usize, Full> {
         let size = buffer.len();
-        let mut out = Writer::new(buffer, Position::default());
+        let mut out = Writer::new(buffer, Position::START);
         write(&mut out).map(|()| size - out.room())
     }
 
     /// Hands all that `write` writes to `take`, a few bytes at a time.
     #[inline(never)]
     pub fn stream(write: &mut dyn FnMut(&mut Writer) -> Flow, take: &mut dyn FnMut(u8)) {
-        let mut position = Position::default();
+        let mut position = Position::START;
         loop {
             let mut buffer = [0; 64];
             let mut out = Writer::new(&mut buffer, position);
@@ -89,9 +109,13 @@ impl<'a> Writer<'a> {
         self.room.len()
     }
 
-    /// When only counting, adds a length that is known already, and gives true.
+    /// Once it is only measuring, adds a length that is known already, and gives true.
     pub fn counted(&mut self, len: usize) -> bool {
-        self.count.as_mut().map(|count| *count += len).is_some()
+        let is_past_room = self.excess != 0;
+        if is_past_room {
+            self.excess += len;
+        }
+        is_past_room
     }
 
     /// Writes JSON's own syntax.
@@ -103,24 +127,17 @@ impl<'a> Writer<'a> {
     /// Writes bytes as they are.
     #[inline(never)]
     pub fn raw(&mut self, bytes: &[u8]) -> Flow {
-        self.piece += 1;
-        if self.piece > self.position.piece && bytes.len() <= self.room.len() {
-            bytes::copy(self.room.split_off_mut(..bytes.len()).ok_or(Full)?, bytes);
+        self.ahead -= 1;
+        if self.ahead > 0 {
             return Ok(());
         }
-        self.raw_in_part(bytes)
-    }
-
-    #[inline(never)]
-    fn raw_in_part(&mut self, bytes: &[u8]) -> Flow {
-        let Some((mut offset, _)) = self.resume() else {
+        if self.ahead < 0
+            && let Some(place) = self.room.split_off_mut(..bytes.len())
+        {
+            bytes::copy(place, bytes);
             return Ok(());
-        };
-        offset += self.put(bytes.get(offset..).unwrap_or_default());
-        if offset < bytes.len() {
-            return self.stop(offset, 0);
         }
-        Ok(())
+        self.put(bytes, 0)
     }
 
     /// Writes the inside of a string. Bytes that are not UTF-8 become U+FFFD.
@@ -155,13 +172,19 @@ impl<'a> Writer<'a> {
     pub fn format(&mut self, template: &str, values: &[&[u8]]) -> Flow {
         let mut rest = template.as_bytes();
         for value in values {
-            let Some(len) = rest.iter().position(|byte| matches!(byte, b'$' | b'%')) else {
-                break;
-            };
+            // The two marks differ only in their lowest bit.
+            let mut len = bytes::run(rest, |word| {
+                let marks = word & !0x0101_0101 ^ 0x2424_2424;
+                marks.wrapping_sub(0x0101_0101) & !marks
+            });
+            while rest.get(len).is_some_and(|byte| byte & !1 != b'$') {
+                len += 1;
+            }
             self.raw(rest.split_off(..len).ok_or(Full)?)?;
             match rest.split_off_first() {
                 Some(b'$') => self.text(value)?,
-                _ => self.raw(value)?,
+                Some(_) => self.raw(value)?,
+                None => break,
             }
         }
         self.raw(rest)
@@ -169,29 +192,23 @@ impl<'a> Writer<'a> {
 
     #[inline(never)]
     fn escape(&mut self, text: &[u8]) -> Flow {
-        self.piece += 1;
-        let Some((mut offset, mut partial)) = self.resume() else {
+        let Some(mut offset) = self.begin_piece() else {
             return Ok(());
         };
         let mut scratch = [0; 6];
         while let Some(rest @ [_, ..]) = text.get(offset..) {
             // Looking no further than the fragment keeps a long text's cost linear.
-            let ahead = match self.count {
-                Some(_) => rest,
-                None => rest.get(..self.room.len()).unwrap_or(rest),
+            let ahead = match (self.excess, self.partial) {
+                (0, 0) => rest.get(..self.room.len()).unwrap_or(rest),
+                (0, _) => &[],
+                _ => rest,
             };
-            let run = if partial == 0 {
-                string::clean_run(ahead)
-            } else {
-                0
+            let (used, encoded) = match rest.split_at_checked(string::clean_run(ahead)) {
+                Some((run @ [_, ..], _)) => (run.len(), run),
+                _ => string::escape(rest, &mut scratch),
             };
-            if run != 0 {
-                offset += self.put(rest.get(..run).unwrap_or_default());
-                continue;
-            }
-            let (used, encoded) = string::escape(rest, &mut scratch);
             self.escaped |= used != encoded.len();
-            self.group(encoded, offset, core::mem::take(&mut partial))?;
+            self.put(encoded, offset)?;
             offset += used;
         }
         Ok(())
@@ -199,19 +216,19 @@ impl<'a> Writer<'a> {
 
     /// Writes data as base64.
     pub fn base64(&mut self, data: &[u8]) -> Flow {
-        self.piece += 1;
-        let Some((mut offset, mut partial)) = self.resume() else {
+        let Some(mut offset) = self.begin_piece() else {
             return Ok(());
         };
-        if self.counted(data.len().div_ceil(3) * 4) {
-            return Ok(());
-        }
-        while let Some(rest @ [_, ..]) = data.get(offset..) {
+        while let Some(rest @ [_, ..]) = data.get(offset..)
+            && !self.counted(rest.len().div_ceil(3) * 4)
+        {
             let encoded = base64::encode_group(rest);
-            if partial == 0 && self.room.len() >= 4 {
-                bytes::copy(self.room.split_off_mut(..4).ok_or(Full)?, &encoded);
+            if self.partial == 0
+                && let Some(place) = self.room.split_off_mut(..4)
+            {
+                bytes::copy(place, &encoded);
             } else {
-                self.group(&encoded, offset, core::mem::take(&mut partial))?;
+                self.put(&encoded, offset)?;
             }
             offset += 3;
         }
@@ -241,57 +258,45 @@ impl<'a> Writer<'a> {
         shift: u32,
         mut write: impl FnMut(&mut Self, usize) -> Flow,
     ) -> Flow {
-        let base = self.piece;
-        let first = self.position.piece.saturating_sub(base + 1) >> shift;
-        for index in first..count as u32 {
-            self.piece = base + (index << shift);
-            write(self, index as usize)?;
+        let ahead = self.ahead;
+        for index in (ahead - 1).max(0) as usize >> shift..count {
+            self.ahead = ahead - (index << shift) as i32;
+            write(self, index)?;
         }
-        self.piece = base + ((count as u32) << shift);
+        self.ahead = ahead - (count << shift) as i32;
         Ok(())
     }
 
-    /// Where the current piece goes on, or `None` if an earlier fragment held all of it.
-    #[inline(always)]
-    fn resume(&self) -> Option<(usize, usize)> {
-        let Position {
-            piece,
-            offset,
-            partial,
-        } = self.position;
-        if self.piece == piece {
-            return Some((offset.into(), partial.into()));
+    /// Where the next piece's source goes on, or `None` if earlier fragments held all of it.
+    fn begin_piece(&mut self) -> Option<usize> {
+        self.ahead -= 1;
+        match self.ahead {
+            0 => Some(self.position.offset.into()),
+            ahead => (ahead < 0).then_some(0),
         }
-        (self.piece > piece).then_some((0, 0))
     }
 
-    fn stop(&mut self, offset: usize, partial: usize) -> Flow {
-        self.position = Position {
-            piece: self.piece,
-            offset: offset as u16,
-            partial: partial as u8,
-        };
-        Err(Full)
-    }
-
-    /// Writes the encoding of the source at `offset`, but for its first `partial` bytes.
-    fn group(&mut self, encoded: &[u8], offset: usize, mut partial: usize) -> Flow {
-        partial += self.put(encoded.get(partial..).unwrap_or_default());
-        if partial < encoded.len() {
-            return self.stop(offset, partial);
-        }
-        Ok(())
-    }
-
-    /// Gives how many of the bytes there was room for.
+    /// Writes what there is room for of `encoded`, which stands for the source at `offset`.
     #[inline(never)]
-    fn put(&mut self, bytes: &[u8]) -> usize {
-        if self.counted(bytes.len()) {
-            return bytes.len();
+    fn put(&mut self, encoded: &[u8], offset: usize) -> Flow {
+        let mut done = core::mem::take(&mut self.partial).into();
+        if !self.room.is_empty() {
+            let len = bytes::fill(self.room, encoded.get(done..).ok_or(Full)?);
+            let _ = self.room.split_off_mut(..len);
+            done += len;
         }
-        let len = bytes.len().min(self.room.len());
-        bytes::copy(self.room.split_off_mut(..len).unwrap_or_default(), bytes);
-        len
+        if done == encoded.len() {
+            return Ok(());
+        }
+        if self.excess == 0 {
+            self.position = Position {
+                piece: self.position.piece.wrapping_sub(self.ahead as u32),
+                offset: offset as u16,
+                partial: done as u16,
+            };
+        }
+        self.excess += encoded.len() - done;
+        self.measures.then_some(()).ok_or(Full)
     }
 }
 
@@ -319,15 +324,20 @@ mod tests {
         let expected = serde_json::json!([0, text, -1, text, -2, text, "bW90b3I="]).to_string();
         assert_eq!(Writer::measure(message), expected.len());
         for size in 1..=expected.len() {
-            let (mut whole, mut position) = (Vec::new(), Position::default());
+            let (mut whole, mut position) = (Vec::new(), Position::START);
             loop {
                 let mut buffer = vec![0; size];
                 let mut out = Writer::new(&mut buffer, position);
-                let flow = message(&mut out);
+                out.measures = position.is_start();
+                let _ = message(&mut out);
+                if out.measures {
+                    assert_eq!(size + out.excess, expected.len());
+                }
+                let is_last = out.excess == 0;
                 position = out.position;
                 let len = size - out.room();
                 whole.extend(&buffer[..len]);
-                if flow.is_ok() {
+                if is_last {
                     break;
                 }
                 assert_eq!(len, size, "only the last fragment is short");

@@ -98,7 +98,7 @@ pub enum Message<'a, D: Device> {
 }
 
 impl<D: Device> Message<'_, D> {
-    #[inline(never)]
+    #[inline(always)]
     pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
         if let Self::Response(response) = self {
             return response.write(out, hub);

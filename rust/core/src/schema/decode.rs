@@ -3,7 +3,7 @@
 
 use super::{Field, Type, describe};
 use crate::bytes;
-use crate::json::scan::Scanner;
+use crate::json::scan::Items;
 use crate::json::write::{Flow, Writer};
 use crate::json::{base64, float, number, string};
 
@@ -56,13 +56,13 @@ pub fn arguments<'a, F: Field>(
     target: &mut [u8],
 ) -> Result<(), Fault<'a, F>> {
     let (mut seen, mut given) = (0u32, 0u32);
-    let mut members = Scanner::inside(json, b'{').unwrap_or_default();
-    while members.item(json) == Ok(true) {
-        let key = members.key(json);
+    let mut members = Items::default();
+    while let Some(value) = members.next(json) {
+        let key = members.name(json);
         let mut named = fields.iter().enumerate();
         let Some((index, field)) = named.find(|(_, field)| key.is(field.name())) else {
             // Short enough to leave room for the advice after it.
-            let name = members.key(json).raw;
+            let name = members.name(json).0;
             return Err(Fault::Unknown(name.get(..48).unwrap_or(name)));
         };
         let bit = 1 << (index % 32);
@@ -70,9 +70,9 @@ pub fn arguments<'a, F: Field>(
             return Err(Fault::Repeated(field));
         }
         seen |= bit;
-        let value = members.value.of_mut(json);
+        let value = value.of_mut(json);
         if value.first() != Some(&b'n') {
-            store(field, value, members.escaped, target).ok_or(Fault::Wrong(field))?;
+            store(field, value, members.escaped(), target).ok_or(Fault::Wrong(field))?;
             given |= bit;
         }
     }
@@ -104,12 +104,12 @@ fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8])
 
 #[inline(never)]
 fn store_array(field: &impl Field, value: &mut [u8], target: &mut [u8]) -> Option<()> {
-    let mut elements = Scanner::inside(value, b'[')?;
+    let mut elements = value.starts_with(b"[").then(Items::default)?;
     let mut count = 0;
-    while elements.item(value).ok()? {
+    while let Some(element) = elements.next(value) {
         let place = target.get_mut(field.offset() + count * field.ty().size()..);
         let place = place.filter(|_| count < field.capacity())?;
-        store_one(field, elements.value.of_mut(value), place, elements.escaped)?;
+        store_one(field, element.of_mut(value), place, elements.escaped())?;
         count += 1;
     }
     put(
@@ -158,8 +158,14 @@ fn store_text(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: b
 }
 
 /// The bits of a checked value, bare or in quotes, as an integer, a number or a boolean.
-#[inline(never)]
+#[inline(always)]
 pub fn scalar(ty: Type, value: &[u8]) -> Option<u32> {
+    let plain = matches!(ty, Type::Int | Type::Uint).then(|| number::plain_integer(value));
+    plain.flatten().or_else(|| any_scalar(ty, value))
+}
+
+#[inline(never)]
+fn any_scalar(ty: Type, value: &[u8]) -> Option<u32> {
     let ([b'"', text @ .., _] | text) = value;
     match ty {
         Type::Int => Some(i32::try_from(number::integer(text)?).ok()? as u32),

@@ -56,7 +56,7 @@ impl Type {
     /// Maps a value's bits so that unsigned order is the values' order.
     pub(crate) fn rank(self, bits: u32) -> u32 {
         match self {
-            Self::Number if bits & float::SIGN != 0 => bits.wrapping_neg(),
+            Self::Number if self.is_compiled() && bits & float::SIGN != 0 => bits.wrapping_neg(),
             Self::Int | Self::Number => bits ^ 1 << 31,
             _ => bits,
         }

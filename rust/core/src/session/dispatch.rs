@@ -226,7 +226,7 @@ impl<D: Device> Session<D> {
             Method::Discover if cfg!(feature = "stateless") => Body::Discover,
             Method::Listen if CAN_LISTEN => self.listen(envelope, payload)?,
             _ => {
-                let name = Text::of(member(Member::Method)).map_or(&[][..], |name| name.raw);
+                let name = Text::of(member(Member::Method)).map_or(&[][..], |name| name.0);
                 return Err(self.name_unknown(failure!(METHOD_NOT_FOUND, "Unknown method: "), name));
             }
         }))
@@ -245,7 +245,7 @@ impl<D: Device> Session<D> {
         let defs = self.hub.device.definitions();
         let mut first = 0;
         if !is_nothing(cursor) && cursor != b"\"\"" {
-            let index = Text::of(cursor).and_then(|text| number::integer(text.raw));
+            let index = Text::of(cursor).and_then(|text| number::integer(text.0));
             let index = index.filter(|index| (0..defs.len() as i64).contains(index));
             first = index.ok_or(failure!(INVALID_PARAMS, "Unknown cursor"))? as usize;
         }

@@ -73,7 +73,7 @@ impl<D: Device> Session<D> {
         }
         self.caller.stateless = true;
         if !is_known {
-            let name = revision.map_or(&[][..], |text| text.raw);
+            let name = revision.map_or(&[][..], |text| text.0);
             return Err(self.name_unknown(
                 failure!(UNSUPPORTED_VERSION, "Unsupported protocol version: "),
                 name,

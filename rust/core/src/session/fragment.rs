@@ -19,7 +19,7 @@ impl<D: Device> Session<D> {
     pub(super) fn transmit(&mut self, limit: u32, confirmed: u32, now: u32) -> bool {
         let mut finished = false;
         loop {
-            if self.outgoing.is_none() {
+            if self.outgoing.source.is_none() {
                 let is_over = self.closing.is_some() && !self.round.farewell;
                 if self.after.is_some() || is_over {
                     if self.sent() != confirmed {
@@ -57,70 +57,58 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives whether that was the message's last fragment.
-    #[inline(never)]
+    #[inline(always)]
     fn send_fragment(&mut self) -> nb::Result<bool, ()> {
         let (device, link) = (self.hub.device, self.link);
-        let request = PREFIX..PREFIX + self.long_id.end();
-        let mut next = Err(nb::Error::Other(()));
-        device.send(link, &mut |buffer| {
-            let (len, position) = device.inbox(link.index(), request.clone(), |payload| {
-                self.write_fragment(buffer, payload)
-            })?;
-            next = Ok(position);
-            Some(len)
-        })?;
-        let next = next?;
-        self.mailbox
-            .sent
-            .store(self.sent().wrapping_add(1), Relaxed);
-        if let Some(outgoing) = &mut self.outgoing {
-            outgoing.position = next;
-        }
-        Ok(next.is_none())
+        let mut fragment = Fragment {
+            session: self,
+            next: None,
+        };
+        device.send(link, &mut fragment)?;
+        self.outgoing.position = fragment.next.ok_or(())?;
+        let sent = self.sent().wrapping_add(1);
+        self.mailbox.sent.store(sent, Relaxed);
+        Ok(self.outgoing.position.is_start())
     }
+}
 
-    /// Gives the fragment's length, and where the next begins unless this is the last.
-    /// `payload` is the latest request, as far as its `id` if that was too long to copy.
+/// A link's next fragment, which is written once the transport has a buffer for it.
+pub struct Fragment<'a, D: Device> {
+    session: &'a mut Session<D>,
+    /// Once it is written: where the next one begins, which after the last is a message's start.
+    next: Option<Position>,
+}
+
+impl<D: Device> Fragment<'_, D> {
+    /// Gives its length, or `None` if `buffer` cannot hold a length prefix.
     #[inline(always)]
-    fn write_fragment(
-        &mut self,
-        buffer: &mut [u8],
-        payload: &[u8],
-    ) -> Option<(usize, Option<Position>)> {
-        let size = buffer.len();
+    pub fn write(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        let session = &mut *self.session;
+        let (size, position) = (buffer.len(), session.outgoing.position);
         loop {
-            let outgoing = self.outgoing.as_ref()?;
-            let message = self.message(outgoing, payload)?;
-            let start = if outgoing.position.is_some() {
-                0
+            let start = if position.is_start() { PREFIX } else { 0 };
+            let mut out = Writer::new(buffer.get_mut(start..)?, position);
+            out.measures = session.outgoing.len == 0;
+            let _ = session.write_message(&mut out);
+            let (len, excess) = (size - out.room(), out.excess);
+            let next = if excess == 0 {
+                Position::START
             } else {
-                PREFIX
+                out.position
             };
-            let mut out = Writer::new(
-                buffer.get_mut(start..)?,
-                outgoing.position.unwrap_or_default(),
-            );
-            let next = message
-                .write(&mut out, self.hub)
-                .err()
-                .map(|_| out.position);
-            let len = size - out.room();
-            if start == 0 {
-                return Some((len, next));
+            let outgoing = &mut session.outgoing;
+            if out.measures {
+                let Ok(total) = u16::try_from(len - PREFIX + excess) else {
+                    outgoing.body = Body::Error(message::TOO_LONG);
+                    continue;
+                };
+                outgoing.len = total;
             }
-            // A message that fits one fragment is never measured.
-            let total = match (next, outgoing.len) {
-                (None, _) => len - PREFIX,
-                (_, Some(total)) => total.into(),
-                _ => Writer::measure(|out| message.write(out, self.hub)),
-            };
-            let outgoing = self.outgoing.as_mut()?;
-            if let Some(prefix) = frame::prefix(total) {
-                outgoing.len = Some(total as u16);
-                *buffer.first_chunk_mut()? = prefix;
-                return Some((len, next));
+            if position.is_start() {
+                *buffer.first_chunk_mut()? = frame::prefix(outgoing.len.into())?;
             }
-            outgoing.body = Body::Error(message::TOO_LONG);
+            self.next = Some(next);
+            return Some(len);
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::bytes;
 use crate::device::Device;
 use crate::envelope::Envelope;
 use crate::inbox::Frame;
-use crate::json::scan::{Malformed, Scanner, Span, Step};
+use crate::json::scan::{self, Malformed, Scanner, Span};
 use crate::message::failure;
 
 /// Reads the message at `*at` in a frame's payload: the whole payload, or a member of a batch.
@@ -26,9 +26,8 @@ pub fn read_message(
         return scanner.end(payload);
     }
     // The batch has been checked, so a comma or the closing bracket is next.
-    let rest = payload.get(scanner.at..).unwrap_or_default();
-    if let Some(comma) = rest.iter().position(|&byte| byte == b',') {
-        *at = (scanner.at + comma + 1) as u16;
+    if scan::peek(payload, &mut scanner.at) == b',' {
+        *at = scanner.at as u16 + 1;
     }
     Ok(())
 }
@@ -37,21 +36,19 @@ pub fn read_message(
 /// unless the whole batch is JSON.
 #[inline(never)]
 fn first_member(payload: &[u8]) -> Result<usize, Malformed> {
-    let mut scanner = Scanner::default();
-    if scanner.step(payload)? != Step::Open
-        || scanner.is_in_object()
-        || scanner.peek(payload) == Some(b']')
-    {
+    let (mut scanner, mut first) = (Scanner::default(), 0);
+    let is_array = scan::peek(payload, &mut first) == b'[';
+    first += 1;
+    if !is_array || scan::peek(payload, &mut first) == b']' {
         return Ok(0);
     }
-    let first = scanner.at;
     scanner.skip(payload)?;
     scanner.end(payload).map(|()| first)
 }
 
 impl<D: Device> Session<D> {
     /// Serves the next message, if the last has been answered. Gives whether it did.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn intake(&mut self, frames: &mut [u8], now: u32) -> bool {
         self.find_cancellations(frames, now);
         if self.answer.is_some() || self.after.is_some() {

@@ -24,6 +24,7 @@ use crate::message::Body;
 use crate::reply::Reply;
 use crate::watch::{Notice, Watch};
 use era::{Caller, Host};
+pub use fragment::Fragment;
 use output::{Outgoing, Round};
 pub use pending::Pending;
 use subscribe::Watches;
@@ -67,7 +68,7 @@ pub struct Session<D: Device> {
     watches: [Watches; Notice::IS_COMPILED as usize],
 
     round: Round,
-    outgoing: Option<Outgoing<D>>,
+    outgoing: Outgoing<D>,
     /// The answer of the pending call that is being sent.
     taken: Option<Reply>,
     /// Runs once every fragment has left. Until then nothing else is served.
@@ -149,7 +150,7 @@ impl<D: Device> Session<D> {
             events: Events::new(events),
             watches: core::array::from_fn(|_| Watches::new(core::mem::take(&mut watches))),
             round: Round::default(),
-            outgoing: None,
+            outgoing: Outgoing::NONE,
             taken: None,
             after: None,
             heard_at: 0,
@@ -227,7 +228,7 @@ impl<D: Device> Session<D> {
             view.confirmed,
             now,
         );
-        if self.outgoing.is_some() || self.after.is_some() || self.closing.is_some() {
+        if self.outgoing.source.is_some() || self.after.is_some() || self.closing.is_some() {
             return (finished, self.watch_stall(view, now));
         }
         self.stalled = None;
@@ -255,7 +256,7 @@ impl<D: Device> Session<D> {
             return 0;
         };
         let has_credit = self.sent().wrapping_sub(confirmed) < view.credits;
-        if self.outgoing.is_some() && has_credit {
+        if self.outgoing.source.is_some() && has_credit {
             left.min(RETRY_MS)
         } else {
             left

@@ -9,7 +9,8 @@ use super::era::Caller;
 use super::pending::take_lowest;
 use crate::code;
 use crate::device::{Cancel, Device, DropReason};
-use crate::json::write::Position;
+use crate::frame::PREFIX;
+use crate::json::write::{Flow, Full, Position, Writer};
 use crate::message::{Body, Message, Response, failure};
 use crate::reply::{Outcome, Records, Reply};
 use crate::ticket::State;
@@ -55,34 +56,39 @@ pub enum Source {
 
 /// The message that is being sent.
 pub struct Outgoing<D: Device> {
-    pub source: Source,
+    /// `None` between messages.
+    pub source: Option<Source>,
     pub body: Body<D>,
-    /// `None` until the first fragment has been sent.
-    pub position: Option<Position>,
-    /// The payload's length, once it has been measured.
-    pub len: Option<u16>,
+    pub position: Position,
+    /// The payload's length, or 0 until it has been measured.
+    pub len: u16,
+}
+
+impl<D: Device> Outgoing<D> {
+    pub const NONE: Self = Self {
+        source: None,
+        body: Body::Empty,
+        position: Position::START,
+        len: 0,
+    };
 }
 
 impl<D: Device> Session<D> {
     /// Starts the next message that anyone awaits. Gives whether there is one.
     #[inline(never)]
     pub(super) fn next_message(&mut self, now: u32) -> bool {
+        let mut is_new_round = false;
         loop {
-            let mut body = Body::Empty;
-            let mut source = self.next_of_round(&mut body, now);
-            if source.is_none() && self.closing.is_none() && self.start_round() {
-                source = self.next_of_round(&mut body, now);
-            }
-            let Some(source) = source else {
-                return false;
+            self.outgoing.source = self.next_of_round(now);
+            let Some(source) = self.outgoing.source else {
+                if is_new_round || self.closing.is_some() || !self.start_round() {
+                    return false;
+                }
+                is_new_round = true;
+                continue;
             };
-            self.outgoing = Some(Outgoing {
-                source,
-                body,
-                position: None,
-                len: None,
-            });
-            if !(cfg!(feature = "stateless") && self.is_unwanted(source, body)) {
+            (self.outgoing.position, self.outgoing.len) = (Position::START, 0);
+            if !(cfg!(feature = "stateless") && self.is_unwanted(source)) {
                 return true;
             }
             self.finish_message();
@@ -91,6 +97,7 @@ impl<D: Device> Session<D> {
             if self.after.is_some() {
                 return false;
             }
+            is_new_round = false;
         }
     }
 
@@ -117,10 +124,11 @@ impl<D: Device> Session<D> {
         was_posted || self.round.answer || self.round.notices
     }
 
-    #[inline(never)]
-    fn next_of_round(&mut self, body: &mut Body<D>, now: u32) -> Option<Source> {
+    /// Sets the outgoing body too, for a source that has one.
+    #[inline(always)]
+    fn next_of_round(&mut self, now: u32) -> Option<Source> {
         if self.closing.is_some() {
-            *body = Body::Error(match self.closing {
+            self.outgoing.body = Body::Error(match self.closing {
                 Some(DropReason::Overrun) => failure!(
                     FRAME_TOO_LARGE,
                     "Writes overran the window; dropping the link"
@@ -133,10 +141,10 @@ impl<D: Device> Session<D> {
             return Some(Source::Event);
         }
         if self.has_pending() && self.round.progress | self.round.answers != 0 {
-            return Some(self.next_of_pending(body, now));
+            return Some(self.next_of_pending(now));
         }
         if core::mem::take(&mut self.round.answer) {
-            *body = self.answer?;
+            self.outgoing.body = self.answer?;
             return Some(Source::Answer);
         }
         // A listener hears nothing before its acknowledgement.
@@ -146,7 +154,7 @@ impl<D: Device> Session<D> {
     }
 
     #[inline(never)]
-    fn next_of_pending(&mut self, body: &mut Body<D>, now: u32) -> Source {
+    fn next_of_pending(&mut self, now: u32) -> Source {
         if let Some(slot) = take_lowest(&mut self.round.progress) {
             let progress = self.mailbox.lock(|shared| {
                 // This is the latest value, and sending it again would not be progress.
@@ -165,7 +173,7 @@ impl<D: Device> Session<D> {
             .calls
             .get(slot)
             .is_some_and(|call| call.caller.is_stateless());
-        *body = Body::Error(failure!(
+        let mut body = Body::Error(failure!(
             TOOL_FAILED,
             "It did not stop when told to, and may still be running"
         ));
@@ -177,28 +185,28 @@ impl<D: Device> Session<D> {
                 State::Stopped if cfg!(feature = "asking") => Outcome::Stopped,
                 _ => return ticket.reply.take(),
             };
-            *body = Body::of(ticket.def?, outcome, ticket.cancelled, stateless);
+            body = Body::of(ticket.def?, outcome, ticket.cancelled, stateless);
             ticket.reply.take()
         });
         if cfg!(feature = "asking") && state == State::Open {
-            *body = self.park(slot, now);
+            body = self.park(slot, now);
         } else if cfg!(feature = "asking") && state != State::Answered {
             // Its questions are moot.
             self.taken.iter_mut().for_each(Reply::recycle::<D>);
         }
+        self.outgoing.body = body;
         Source::Pending { slot: slot as u8 }
     }
 
     /// Whether the 2026 revision leaves this message out: its request has been answered as
     /// input-required, or was cancelled by a host that expects nothing more.
     #[inline(never)]
-    fn is_unwanted(&self, source: Source, body: Body<D>) -> bool {
+    fn is_unwanted(&self, source: Source) -> bool {
         let (slot, is_answer) = match source {
             Source::Progress { slot, .. } => (slot.into(), false),
             Source::Pending { slot } => (slot.into(), true),
             Source::Answer => {
-                let is_cancelled =
-                    matches!(body, Body::Error(failure) if failure.code == code::CANCELLED);
+                let is_cancelled = matches!(self.outgoing.body, Body::Error(failure) if failure.code == code::CANCELLED);
                 return is_cancelled && self.host.is_stateless() && self.caller.is_stateless();
             }
             _ => return false,
@@ -211,13 +219,20 @@ impl<D: Device> Session<D> {
         })
     }
 
+    /// Writes the current message, or the part of it that `out` is for.
+    #[inline(always)]
+    pub(super) fn write_message(&self, out: &mut Writer) -> Flow {
+        let request = PREFIX..PREFIX + self.long_id.end();
+        let device = self.hub.device;
+        device.inbox(self.link.index(), request, |payload| {
+            self.message(payload).ok_or(Full)?.write(out, self.hub)
+        })
+    }
+
     /// `payload` is the latest request, as far as its `id` if that was too long to copy.
     #[inline(always)]
-    pub(super) fn message<'a>(
-        &'a self,
-        outgoing: &Outgoing<D>,
-        payload: &'a [u8],
-    ) -> Option<Message<'a, D>> {
+    fn message<'a>(&'a self, payload: &'a [u8]) -> Option<Message<'a, D>> {
+        let outgoing = &self.outgoing;
         let notice = |listener, subject| {
             let watches = &*self.watches.first()?.table;
             Some(Message::Notice(Notice {
@@ -226,7 +241,7 @@ impl<D: Device> Session<D> {
                 subject,
             }))
         };
-        let (id, records, caller): (&[u8], _, _) = match (outgoing.source, outgoing.body) {
+        let (id, records, caller): (&[u8], _, _) = match (outgoing.source?, outgoing.body) {
             (Source::Answer, Body::Listening(listener)) if Notice::IS_COMPILED => {
                 return notice(listener, Subject::Begun);
             }
@@ -263,7 +278,7 @@ impl<D: Device> Session<D> {
     /// Frees what the current message held, whether or not it was sent whole.
     #[inline(never)]
     pub(super) fn finish_message(&mut self) {
-        let Some(Outgoing { source, body, .. }) = self.outgoing.take() else {
+        let Some(source) = self.outgoing.source.take() else {
             return;
         };
         match source {
@@ -274,7 +289,7 @@ impl<D: Device> Session<D> {
             Source::Event if cfg!(feature = "events") => return self.events.pop(),
             Source::Pending { slot } if cfg!(feature = "pending") => {
                 let mut reply = self.taken.take();
-                match (body, &mut reply) {
+                match (self.outgoing.body, &mut reply) {
                     (Body::Questions(number), Some(questions)) if cfg!(feature = "asking") => {
                         questions.reset::<D>(Outcome::Done);
                         self.ticket(slot.into(), |ticket| {

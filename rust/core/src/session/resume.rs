@@ -113,7 +113,7 @@ impl<D: Device> Session<D> {
         now: u32,
     ) -> Served<D> {
         let state = Text::of(envelope.get(Member::RequestState).of(payload));
-        let parked = state.and_then(|state| self.parked(state.raw));
+        let parked = state.and_then(|state| self.parked(state.0));
         let is_same = |&(parked, request): &(&D::Def, Request)| {
             self.calls.get(request.slot()).is_some_and(|call| {
                 let asked = call.asked.first().map(|asked| asked.arguments);
@@ -160,9 +160,8 @@ impl<D: Device> Session<D> {
     ) -> Option<Body<D>> {
         let id =
             Text::of(envelope.get(Member::Id).of(payload)).filter(|_| envelope.flaw.is_none())?;
-        let (number, key) = id
-            .raw
-            .split_at_checked(id.raw.iter().position(|&byte| byte == b':')?)?;
+        let (number, key) =
+            id.0.split_at_checked(id.0.iter().position(|&byte| byte == b':')?)?;
         let (def, request) = self.parked(number)?;
         let call = self
             .calls

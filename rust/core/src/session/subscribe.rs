@@ -9,7 +9,7 @@ use crate::bytes;
 use crate::device::{Device, Kind};
 use crate::envelope::{Envelope, Member};
 use crate::json::path;
-use crate::json::scan::Scanner;
+use crate::json::scan::Items;
 use crate::message::{Body, failure};
 use crate::watch::{OLDER_HOST, Role, Subject, Watch, uri_hash};
 
@@ -124,7 +124,7 @@ impl<D: Device> Session<D> {
     #[inline(never)]
     fn watch(&mut self, role: Role, text: &[u8]) -> Result<u8, Refusal> {
         // A notice that is being sent still reads its places, even if they have been freed.
-        let is_read = |place: usize| match self.outgoing.as_ref().map(|outgoing| outgoing.source) {
+        let is_read = |place: usize| match self.outgoing.source {
             Some(Source::Notice(listener, subject)) => {
                 place == usize::from(listener) || subject == Subject::Resource(place as u8)
             }
@@ -214,9 +214,11 @@ impl<D: Device> Session<D> {
         let uris = envelope
             .param(payload, "notifications/resourceSubscriptions")
             .of_mut(payload);
-        let mut elements = Scanner::inside(uris, b'[').unwrap_or(Scanner::at(uris.len()));
-        while elements.item(uris) == Ok(true) {
-            match self.watch_resource(listener, elements.value.of_mut(uris)) {
+        let mut elements = Items::default();
+        while uris.starts_with(b"[")
+            && let Some(uri) = elements.next(uris)
+        {
+            match self.watch_resource(listener, uri.of_mut(uris)) {
                 Err(refusal) if refusal.code != crate::code::RESOURCE_NOT_FOUND => {
                     self.end_listener(listener);
                     return Err(refusal);
