@@ -98,8 +98,8 @@ class Relay:
             scan_response_data=bytes(
                 AdvertisingData([data_types.CompleteLocalName(self.device.name)])
             ),
-            advertising_interval_min=100,
-            advertising_interval_max=100,
+            advertising_interval_min=200,
+            advertising_interval_max=200,
         )
         print("advertising")
         connection = await connected

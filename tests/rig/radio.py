@@ -19,6 +19,9 @@ from rig.process import TESTS, Process, module
 HCI_PORT = 6402
 # Linux sends this once a link is encrypted, and rootcanal 1.10 aborts on it.
 WRITE_AUTHENTICATED_PAYLOAD_TIMEOUT = bytes([hci.HCI_COMMAND_PACKET, 0x7C, 0x0C])
+# Linux drops reports until it has noted that a scan began. In a slow guest that can be the only
+# report that the duplicate filter lets through.
+EXTENDED_SCAN_ENABLE = bytes([hci.HCI_COMMAND_PACKET, 0x42, 0x20])
 LE_EVENT = bytes([hci.HCI_EVENT_PACKET, hci.HCI_LE_META_EVENT])
 RSSI_OFFSET = 18  # in an event with one extended advertising report
 
@@ -35,7 +38,7 @@ class Radio(Process):
 
 
 class CommandFilter:
-    """Passes a host's packets to its controller, and answers the one that would abort it."""
+    """Passes a host's packets to its controller, but for the two commands above."""
 
     def __init__(self, host, controller):
         self.host = host
@@ -46,6 +49,8 @@ class CommandFilter:
             opcode, handle = packet[1:3], packet[4:6]
             complete = bytes([hci.HCI_EVENT_PACKET, hci.HCI_COMMAND_COMPLETE_EVENT, 6, 1])
             self.host.write(complete + opcode + bytes([hci.HCI_SUCCESS]) + handle)
+        elif packet.startswith(EXTENDED_SCAN_ENABLE):
+            self.controller.write(packet[:5] + bytes([False]) + packet[6:])  # no duplicate filter
         else:
             self.controller.write(packet)
 
