@@ -3,6 +3,7 @@
 mod bare_metal;
 mod bench;
 mod conformance;
+mod costs;
 mod cross;
 mod docs;
 mod header;
@@ -37,6 +38,8 @@ enum Command {
     Bench(bench::Options),
     /// Run MCP's official conformance suite against a test device behind the bridge
     Conformance(conformance::Options),
+    /// Measure each feature's flash and RAM, and write them to docs/mcp.md
+    Costs,
     /// Write include/agentgatt/abi.h from rust/ffi
     Header,
 }
@@ -50,6 +53,7 @@ fn run(command: Command) -> Result<()> {
         Command::Lint { steps } => steps::run(&sh, &steps, lint::run),
         Command::Bench(options) => bench::run(&sh, &options),
         Command::Conformance(options) => conformance::run(&sh, &options),
+        Command::Costs => costs::write(&sh),
         Command::Header => header::write(&sh),
     }
 }
