@@ -25,6 +25,26 @@
 #define AGENTGATT_ROOTS 2
 
 /**
+ * Half a frame was followed by silence.
+ */
+#define AGENTGATT_DROP_HALF_FRAME 1
+
+/**
+ * The host wrote past the window.
+ */
+#define AGENTGATT_DROP_OVERRUN 2
+
+/**
+ * Output did not move.
+ */
+#define AGENTGATT_DROP_STALLED 3
+
+/**
+ * `send` failed with something other than `-EAGAIN`.
+ */
+#define AGENTGATT_DROP_SEND_FAILED 4
+
+/**
  * A block of text.
  */
 #define AGENTGATT_TEXT 0
@@ -53,26 +73,6 @@
  * A link to the resource at `uri`. Its text is the resource's name.
  */
 #define AGENTGATT_LINK 5
-
-/**
- * Half a frame was followed by silence.
- */
-#define AGENTGATT_DROP_HALF_FRAME 1
-
-/**
- * The host wrote past the window.
- */
-#define AGENTGATT_DROP_OVERRUN 2
-
-/**
- * Output did not move.
- */
-#define AGENTGATT_DROP_STALLED 3
-
-/**
- * `send` failed with something other than `-EAGAIN`.
- */
-#define AGENTGATT_DROP_SEND_FAILED 4
 
 /**
  * The kind of a tool's definition.
@@ -166,7 +166,7 @@
 /**
  * For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a pending slot, in pointers.
  */
-#define AGENTGATT_EXTRA_SLOT_WORDS 5
+#define AGENTGATT_EXTRA_SLOT_WORDS 9
 
 /**
  * For `AGENTGATT_EXTRA_MEMORY_SIZE`: the state of a subscription, in bytes.
@@ -229,7 +229,8 @@ typedef struct agentgatt_call agentgatt_call;
 typedef struct agentgatt_output agentgatt_output;
 
 /**
- * What a handler returns: 0, `AGENTGATT_TOOL_PENDING`, or a negative `errno` value.
+ * What a handler returns: 0, `AGENTGATT_TOOL_PENDING`, or a negative `errno` value. From a
+ * resource or a template, `-ENOENT` tells the client that there is no such resource.
  */
 typedef int32_t agentgatt_status;
 
@@ -740,7 +741,8 @@ int32_t agentgatt_arg_string(const struct agentgatt_call *call,
  * for `agentgatt_answer`. `text` is copied, and `json` must be a constant.
  *
  * Returns `AGENTGATT_TOOL_PENDING`; `-ENOTSUP` if the client cannot answer that, which is then the
- * call's failure unless it has other questions or gets another answer; `-EMSGSIZE`; or `-EINVAL`.
+ * call's failure unless it has other questions or gets another answer; `-EMSGSIZE`; or `-EINVAL`,
+ * as for a key that is used twice, or a fifth question at once that is not a form.
  */
 agentgatt_status agentgatt_ask(struct agentgatt_call *call,
                                uint32_t question,

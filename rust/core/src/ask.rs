@@ -5,7 +5,7 @@ use crate::device::{Definition, Device};
 use crate::handle::Request;
 use crate::json::scan::{self, Span};
 use crate::json::{path, string};
-use crate::reply::{Block, Loan, Outcome};
+use crate::reply::{Block, Loan, Outcome, Records};
 use crate::{Error, bytes};
 
 /// What a client can be asked.
@@ -20,6 +20,10 @@ pub enum Question {
 }
 
 impl Question {
+    fn block(self) -> Block {
+        [Block::ELICIT, Block::SAMPLE, Block::ROOTS][self as usize]
+    }
+
     fn capability(self) -> &'static [u8] {
         match self {
             Self::Elicit => b"elicitation",
@@ -39,13 +43,51 @@ impl Abilities {
     pub(crate) fn of(capabilities: &[u8]) -> Self {
         let mut bits = 0;
         for question in [Question::Elicit, Question::Sample, Question::Roots] {
-            if let Ok(modes) = path::find(capabilities, question.capability()) {
+            if let Ok(modes) = path::find(capabilities, question.capability())
+                && modes.starts_with(b"{")
+            {
                 // A client that names only the URL mode cannot show a form.
                 let has = |mode| path::find(modes, mode).is_ok();
                 bits |= u8::from(has(b"form") || !has(b"url")) << question as u8;
             }
         }
         Self(bits)
+    }
+}
+
+/// The questions of one round that are not forms, each as a hash of its key and its kind. Any other
+/// key is taken for a form's, so no answer of another kind can pass for a user's consent.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NonForms([u32; 4]);
+
+impl NonForms {
+    fn tag(key: &[u8], kind: Block) -> u32 {
+        bytes::hash(key) & !3 | 2 | u32::from(kind == Block::ROOTS)
+    }
+
+    /// Those among a reply's questions.
+    #[inline(never)]
+    pub fn of<D: Device>(mut records: Records) -> Self {
+        let (mut found, mut key) = (Self::default(), &[][..]);
+        let mut tags = found.0.iter_mut();
+        while let Some((block, data)) = records.next::<D>() {
+            if block == Block::KEY {
+                key = data;
+            } else if matches!(block, Block::SAMPLE | Block::ROOTS)
+                && let Some(tag) = tags.next()
+            {
+                *tag = Self::tag(key, block);
+            }
+        }
+        found
+    }
+
+    fn is_full(self) -> bool {
+        self.0.last() != Some(&0)
+    }
+
+    fn has(&self, key: &[u8], kind: Block) -> bool {
+        self.0.contains(&Self::tag(key, kind))
     }
 }
 
@@ -68,7 +110,7 @@ impl<D: Device> Call<'_, D> {
         json: &'static [u8],
     ) -> Result<(), Error> {
         let json = match (json.trim_ascii_start(), question) {
-            ([], Question::Sample) => br#"{"maxTokens":256}"#,
+            ([], Question::Sample) => br#"{"maxTokens":128}"#,
             ([], _) => br#"{"type":"object","properties":{}}"#.as_slice(),
             (json, _) => json,
         };
@@ -96,6 +138,13 @@ impl<D: Device> Call<'_, D> {
         if reply.outcome != Outcome::Asking {
             reply.reset::<D>(Outcome::Asking);
         }
+        let mut records = reply.records();
+        if core::iter::from_fn(|| records.next::<D>())
+            .any(|(block, other)| block == Block::KEY && bytes::same(other, key))
+            || question != Question::Elicit && NonForms::of::<D>(reply.records()).is_full()
+        {
+            return Err(Error::Invalid);
+        }
         reply.copy(Block::KEY, key)?;
         reply.copy(Block::TEXT, text)?;
         let loan = Loan {
@@ -103,10 +152,7 @@ impl<D: Device> Call<'_, D> {
             len: json.len(),
             release: None,
         };
-        reply.lend::<D>(
-            [Block::ELICIT, Block::SAMPLE, Block::ROOTS][question as usize],
-            loan,
-        )
+        reply.lend::<D>(question.block(), loan)
     }
 
     /// In a resumed call, turns [`Self::readable`] to the answer to one question. If the client
@@ -126,12 +172,14 @@ impl<D: Device> Call<'_, D> {
         };
         let result = result.ok_or(Error::Absent)?;
         let has = |member: &str| path::find(result, member.as_bytes());
-        let is_given = match has("action") {
-            Err(path::Miss::Absent) => has("role").or(has("roots")).is_ok(),
-            action => action
-                .ok()
-                .and_then(string::Text::of)
-                .is_some_and(|action| action.is(b"accept")),
+        let was_asked = |kind| self.non_forms.is_some_and(|asked| asked.has(key, kind));
+        let is_given = if was_asked(Block::SAMPLE) {
+            has("role").is_ok()
+        } else if was_asked(Block::ROOTS) {
+            has("roots").is_ok()
+        } else {
+            let action = has("action").ok().and_then(string::Text::of);
+            action.is_some_and(|action| action.is(b"accept"))
         };
         if !is_given {
             self.reply.explain::<D>(Outcome::Failed, &|out| {

@@ -1,13 +1,16 @@
 //! A handler's view of its call: the arguments that came, and the answer that it gives.
 
 use crate::Error;
-use crate::ask::{Abilities, Answers};
-use crate::device::{Definition, Device, Hook};
+use crate::ask::{Abilities, Answers, NonForms};
+use crate::device::{Definition, Device, Hook, Kind};
 use crate::handle::{Link, Request};
 use crate::json::scan::Span;
 use crate::json::write::{Position, Writer};
 use crate::reply::{Block, Loan, Outcome, Reply};
 use crate::schema::{Field, Schema, decode, describe, encode};
+
+/// `-ENOENT`, which is the same in every C library.
+const NO_ENTRY: i32 = -2;
 
 /// What a handler returned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +38,7 @@ pub struct Call<'a, D: Device> {
     pub(crate) reply: &'a mut Reply,
     pub(crate) abilities: Abilities,
     pub(crate) answers: Answers,
+    pub(crate) non_forms: Option<&'a NonForms>,
     /// The part of `arguments` that may be read, if not all of it.
     pub(crate) focus: Option<Span>,
 }
@@ -73,6 +77,7 @@ impl<'a, D: Device> Call<'a, D> {
             reply,
             abilities,
             answers: Answers::default(),
+            non_forms: None,
             focus: None,
         }
     }
@@ -217,6 +222,15 @@ impl Reply {
         let (text, code) = match (self.outcome, status) {
             (_, Status::Cancelled) => return self.reset::<D>(Outcome::Stopped),
             (Outcome::Overflow, _) => return self.reset::<D>(Outcome::Overflow),
+            (Outcome::Done, Status::Failed(NO_ENTRY)) if def.kind().is_readable() => {
+                // A template's URI is in the reply already.
+                let uri = if def.kind() == Kind::Resource {
+                    def.key()
+                } else {
+                    &[]
+                };
+                return self.explain::<D>(Outcome::Absent, &|out| out.raw(uri));
+            }
             (Outcome::Done | Outcome::Asking, Status::Failed(code)) => {
                 ("It failed with error ", Some(code))
             }

@@ -56,6 +56,8 @@ pub enum Outcome {
     Failed,
     /// The handler did not run, and the text says why.
     Refused,
+    /// The handler found no such resource.
+    Absent,
     /// The result did not fit.
     Overflow,
     /// The work was cancelled, and has stopped.

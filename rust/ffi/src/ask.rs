@@ -21,7 +21,8 @@ pub const AGENTGATT_ROOTS: u32 = 2;
 /// for `agentgatt_answer`. `text` is copied, and `json` must be a constant.
 ///
 /// Returns `AGENTGATT_TOOL_PENDING`; `-ENOTSUP` if the client cannot answer that, which is then the
-/// call's failure unless it has other questions or gets another answer; `-EMSGSIZE`; or `-EINVAL`.
+/// call's failure unless it has other questions or gets another answer; `-EMSGSIZE`; or `-EINVAL`,
+/// as for a key that is used twice, or a fifth question at once that is not a form.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentgatt_ask(
     call: *mut agentgatt_call,

@@ -11,7 +11,8 @@ use crate::{
     agentgatt_config, agentgatt_def, agentgatt_link, agentgatt_request, agentgatt_schema, pointer,
 };
 
-/// What a handler returns: 0, `AGENTGATT_TOOL_PENDING`, or a negative `errno` value.
+/// What a handler returns: 0, `AGENTGATT_TOOL_PENDING`, or a negative `errno` value. From a
+/// resource or a template, `-ENOENT` tells the client that there is no such resource.
 pub type agentgatt_status = i32;
 
 /// From the handler of an `.async` definition: `agentgatt_respond` will answer.

@@ -25,7 +25,7 @@ pub const AGENTGATT_SLOT_WORDS: usize = 31;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.
 pub const AGENTGATT_EXTRA_LINK_WORDS: usize = 10;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a pending slot, in pointers.
-pub const AGENTGATT_EXTRA_SLOT_WORDS: usize = 5;
+pub const AGENTGATT_EXTRA_SLOT_WORDS: usize = 9;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: the state of a subscription, in bytes.
 pub const AGENTGATT_SUBSCRIPTION_SIZE: usize = 80;
 /// For `AGENTGATT_MEMORY_SIZE`: what a reply or event buffer holds beside its text.

@@ -18,6 +18,7 @@ AGENTGATT_ARGS(backwards, (INT, level, "", .min = 1, .max = -1));
 AGENTGATT_ARGS(endless, (NUMBER, gain, "", .max = INFINITY));
 AGENTGATT_ARGS(choiceless, (ENUM, mode, "", .choices = "a||b"));
 AGENTGATT_SCHEMA(broken, "{\"type\": }");
+AGENTGATT_SCHEMA(typeless, "{\"properties\": {\"type\": \"object\"}}");
 
 FAULTY(twin, "test.count", "", AGENTGATT_READS, agentgatt_no_args);
 FAULTY(unstated, "unstated", "", 0, agentgatt_no_args);
@@ -26,6 +27,7 @@ FAULTY(range, "range", "", AGENTGATT_ACTS, backwards);
 FAULTY(infinite, "infinite", "", AGENTGATT_ACTS, endless);
 FAULTY(choices, "choices", "", AGENTGATT_ACTS, choiceless);
 FAULTY(schema, "schema", "", AGENTGATT_ACTS, broken);
+FAULTY(untyped, "untyped", "", AGENTGATT_ACTS, typeless);
 
 FAULTY(asks, "asks", "", AGENTGATT_ACTS, agentgatt_no_args, .resume = agentgatt_run_twin);
 
@@ -39,9 +41,15 @@ static agentgatt_status misnamed(agentgatt_call *call, const struct named *args)
 AGENTGATT_TEMPLATE_DEFINE(misnamed, "a:///{nome}", "", "", NULL, named);
 
 const agentgatt_def *const testbed_faulty[] = {
-	AGENTGATT_DEF(twin),     AGENTGATT_DEF(unstated),
-	AGENTGATT_DEF(both),     AGENTGATT_DEF(range),
-	AGENTGATT_DEF(infinite), AGENTGATT_DEF(choices),
-	AGENTGATT_DEF(schema),   AGENTGATT_DEF(asks),
-	AGENTGATT_DEF(misnamed), NULL,
+	AGENTGATT_DEF(twin),
+	AGENTGATT_DEF(unstated),
+	AGENTGATT_DEF(both),
+	AGENTGATT_DEF(range),
+	AGENTGATT_DEF(infinite),
+	AGENTGATT_DEF(choices),
+	AGENTGATT_DEF(schema),
+	AGENTGATT_DEF(asks),
+	AGENTGATT_DEF(misnamed),
+	AGENTGATT_DEF(untyped),
+	NULL,
 };

@@ -95,9 +95,13 @@ pub(super) fn definition(def: &impl Definition, can_pend: bool) -> Result<(), Fa
 }
 
 fn schema(schema: &impl Schema) -> Result<(), (&[u8], &'static str)> {
-    let is_object = |text: &[u8]| text.trim_ascii_start().starts_with(b"{") && scan::is_valid(text);
-    if !schema.text().is_none_or(is_object) {
-        return Err((&[], "its schema is not a JSON object"));
+    if let Some(text) = schema.text().map(<[u8]>::trim_ascii_start) {
+        if !(text.starts_with(b"{") && scan::is_valid(text)) {
+            return Err((&[], "its schema is not a JSON object"));
+        }
+        if !describes_an_object(text) {
+            return Err((&[], r#"its schema needs "type": "object""#));
+        }
     }
     for (index, field) in schema.fields().iter().enumerate() {
         let ty = field.ty();
@@ -117,6 +121,17 @@ fn schema(schema: &impl Schema) -> Result<(), (&[u8], &'static str)> {
         return Err((field.name(), problem));
     }
     Ok(())
+}
+
+/// MCP asks this of a schema, and clients refuse a whole list for one that does not.
+fn describes_an_object(schema: &[u8]) -> bool {
+    let mut members = scan::Items::default();
+    while let Some(value) = members.next(schema) {
+        if members.name(schema).0 == b"type" {
+            return crate::bytes::same(value.of(schema), br#""object""#);
+        }
+    }
+    false
 }
 
 fn has_choices(field: &impl Field) -> bool {

@@ -24,6 +24,7 @@ macro_rules! failure {
 pub(crate) use failure;
 
 pub const TOO_LONG: &Failure = failure!(TOOL_FAILED, "It ran, but its result is too large to send");
+pub const UNKNOWN_RESOURCE: &Failure = failure!(RESOURCE_NOT_FOUND, "Unknown resource: ");
 pub const CANCELLED: &Failure = failure!(CANCELLED, "Cancelled");
 
 impl Failure {
@@ -39,7 +40,10 @@ impl Failure {
             // The records may be the very result that was too large.
             records = Records::default();
         }
-        let detail = records.find::<D>(Block::TEXT).unwrap_or_default();
+        let mut detail = records.find::<D>(Block::TEXT).unwrap_or_default();
+        if cfg!(feature = "templates") && self.code == code::RESOURCE_NOT_FOUND {
+            detail = records.find::<D>(Block::ADDRESS).unwrap_or(detail);
+        }
         let stateless = cfg!(feature = "stateless") && stateless;
         let (code, data) = match self.code {
             code if !stateless => (code, ""),

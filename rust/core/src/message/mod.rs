@@ -12,7 +12,7 @@ use crate::json::write::{Flow, Writer};
 use crate::reply::{Outcome, Records};
 use crate::watch::Notice;
 pub(crate) use failure::failure;
-pub use failure::{CANCELLED, Failure, TOO_LONG};
+pub use failure::{CANCELLED, Failure, TOO_LONG, UNKNOWN_RESOURCE};
 
 /// What a response says.
 pub enum Body<D: Device> {
@@ -61,6 +61,7 @@ impl<D: Device> Body<D> {
             }
             Outcome::Stopped => CANCELLED,
             _ if is_tool => return Self::Handled(def, true),
+            Outcome::Absent => UNKNOWN_RESOURCE,
             Outcome::Refused => failure!(INVALID_PARAMS, ""),
             _ => failure!(INTERNAL_ERROR, ""),
         })

@@ -3,16 +3,16 @@
 
 use super::Session;
 use super::dispatch::{Refusal, Served, is_nothing};
-use crate::ask::Abilities;
+use crate::ask::{Abilities, NonForms};
 use crate::call::{Call, Status};
 use crate::catalog::{self, template};
-use crate::device::{Definition, Device, Kind};
+use crate::device::{Definition, Device, Effect, Kind};
 use crate::envelope::{Envelope, Member};
 use crate::handle::Request;
 use crate::json::scan::Span;
 use crate::json::string;
 use crate::json::write::Writer;
-use crate::message::{Body, failure};
+use crate::message::{Body, UNKNOWN_RESOURCE, failure};
 use crate::reply::Outcome;
 
 pub const NOT_ALLOWED: &str = "The device does not allow this";
@@ -35,7 +35,7 @@ impl<D: Device> Session<D> {
             return Ok((def, key));
         }
         let unknown = match kind {
-            kind if kind.is_readable() => failure!(RESOURCE_NOT_FOUND, "Unknown resource: "),
+            kind if kind.is_readable() => UNKNOWN_RESOURCE,
             Kind::Prompt if kind.is_compiled() => failure!(INVALID_PARAMS, "Unknown prompt: "),
             _ => failure!(INVALID_PARAMS, "Unknown tool: "),
         };
@@ -71,7 +71,7 @@ impl<D: Device> Session<D> {
             arguments = envelope.get(member).decoded(key_len);
         }
         let may_ask = cfg!(feature = "asking") && def.can_resume();
-        if cfg!(feature = "asking") && envelope.get(Member::RequestState).is_some() {
+        if cfg!(feature = "asking") && !is_nothing(envelope.get(Member::RequestState).of(payload)) {
             return self.retry(def, arguments, envelope, payload, now);
         }
         let (mut request, mut abilities) = (Request::NONE, Abilities::default());
@@ -86,11 +86,13 @@ impl<D: Device> Session<D> {
             true => self.start_template(def, request, abilities, arguments.of(payload), now),
             false => self.start(def, request, abilities, arguments.of_mut(payload), now),
         };
+        // Answers may come with a call that changes nothing. For any other, a person is really asked.
+        let is_answered = may_ask
+            && self.caller.is_stateless()
+            && def.effect() == Some(Effect::Reads)
+            && envelope.get(Member::InputResponses).is_some();
         match served {
-            Ok(Some(Body::Questions(_)))
-                if may_ask && envelope.get(Member::InputResponses).is_some() =>
-            {
-                // The answers came with the call, so nobody need be asked.
+            Ok(Some(Body::Questions(_))) if is_answered => {
                 Ok(self.resume_with_responses(def, request, envelope, payload, now))
             }
             served => served,
@@ -183,7 +185,8 @@ impl<D: Device> Session<D> {
             self.reply.settle::<D>(def, status);
         }
         if cfg!(feature = "asking") && self.reply.outcome == Outcome::Asking {
-            return Some(self.park(request.slot(), now));
+            let non_forms = NonForms::of::<D>(self.reply.records());
+            return Some(self.park(request.slot(), non_forms, now));
         }
         // A handler that answered through its handle has had its say.
         if is_pending || may_pend && !self.withdraw_slot(request) {

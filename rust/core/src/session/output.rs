@@ -7,6 +7,7 @@
 use super::Session;
 use super::era::Caller;
 use super::pending::take_lowest;
+use crate::ask::NonForms;
 use crate::code;
 use crate::device::{Cancel, Device, DropReason};
 use crate::frame::PREFIX;
@@ -35,6 +36,12 @@ impl Round {
         notices: false,
         farewell: true,
     };
+
+    /// Leaves out a slot that has been freed.
+    pub fn forget(&mut self, slot: usize) {
+        self.progress &= !(1 << slot);
+        self.answers &= !(1 << slot);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -189,7 +196,8 @@ impl<D: Device> Session<D> {
             ticket.reply.take()
         });
         if cfg!(feature = "asking") && state == State::Open {
-            body = self.park(slot, now);
+            let questions = self.taken.as_ref().map(Reply::records).unwrap_or_default();
+            body = self.park(slot, NonForms::of::<D>(questions), now);
         } else if cfg!(feature = "asking") && state != State::Answered {
             // Its questions are moot.
             self.taken.iter_mut().for_each(Reply::recycle::<D>);

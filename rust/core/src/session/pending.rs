@@ -15,7 +15,7 @@ use crate::ticket::{State, Ticket};
 #[derive(Default)]
 pub struct Pending {
     /// The end of its time; once it is cancelled, of its grace period.
-    deadline: u32,
+    pub(super) deadline: u32,
     /// Empty while no request awaits the answer: a 2026 call between its rounds.
     pub(super) id: Token,
     pub(super) token: Token,
@@ -91,6 +91,9 @@ impl<D: Device> Session<D> {
         now: u32,
     ) -> Result<Request, Refusal> {
         let token = self.progress_token(token)?;
+        if cfg!(all(feature = "asking", feature = "stateless")) {
+            self.make_room(now);
+        }
         let (link, busy) = (self.link, self.busy);
         let request = self.mailbox.lock(|shared| {
             let mut tickets = shared.tickets.iter_mut().enumerate();
@@ -153,7 +156,7 @@ impl<D: Device> Session<D> {
     /// Runs the cancel hook and starts the grace period, unless the call has ended or been
     /// cancelled before. Gives whether it did.
     #[inline(never)]
-    fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
+    pub(super) fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
         let Some((def, request, mut is_parked)) = self.ticket(slot, |ticket| {
             let is_first = ticket.state == State::Open && ticket.cancelled.is_none();
             is_first.then(|| ticket.cancelled = Some(reason))?;
@@ -208,15 +211,21 @@ impl<D: Device> Session<D> {
         }
         self.cancel_all(Cancel::LinkLost, 0);
         for slot in slots(self.busy) {
-            let mut reply = self.ticket(slot, |ticket| {
-                ticket.state = State::Idle;
-                ticket.reply.take()
-            });
-            if let Some(reply) = &mut reply {
-                reply.discard::<D>();
-            }
-            self.free_slot(slot, reply);
+            self.end_call(slot);
         }
+    }
+
+    /// Frees a slot whose answer nobody awaits.
+    pub(super) fn end_call(&mut self, slot: usize) {
+        let mut reply = self.ticket(slot, |ticket| {
+            ticket.state = State::Idle;
+            ticket.reply.take()
+        });
+        if let Some(reply) = &mut reply {
+            reply.discard::<D>();
+        }
+        self.round.forget(slot);
+        self.free_slot(slot, reply);
     }
 
     /// Makes a slot free, and gives it back its buffer if this thread had that.

@@ -8,10 +8,10 @@
 use super::Session;
 use super::dispatch::Served;
 use super::pending::slots;
-use crate::ask::{Abilities, Answers};
+use crate::ask::{Abilities, Answers, NonForms};
 use crate::bytes;
 use crate::call::Call;
-use crate::device::Device;
+use crate::device::{Cancel, Device};
 use crate::envelope::{Envelope, Member};
 use crate::handle::Request;
 use crate::json::number;
@@ -27,6 +27,7 @@ pub struct Asked {
     number: u32,
     /// A hash of the call's arguments, which a second call must repeat.
     arguments: u32,
+    non_forms: NonForms,
     /// Whether they await their answer.
     pub is_open: bool,
 }
@@ -61,7 +62,7 @@ impl<D: Device> Session<D> {
 
     /// Gives the message that puts a slot's questions.
     #[inline(never)]
-    pub(super) fn park(&mut self, slot: usize, now: u32) -> Body<D> {
+    pub(super) fn park(&mut self, slot: usize, non_forms: NonForms, now: u32) -> Body<D> {
         let number = self.asked(slot).map_or(0, |asked| {
             // The time keeps a number from before a restart from matching one after it.
             let mixed = (asked.number ^ now)
@@ -73,7 +74,7 @@ impl<D: Device> Session<D> {
             } else {
                 number
             };
-            asked.is_open = true;
+            (asked.is_open, asked.non_forms) = (true, non_forms);
             asked.number
         });
         Body::Questions(number)
@@ -85,6 +86,27 @@ impl<D: Device> Session<D> {
         if let Some(call) = call.filter(|call| call.caller.is_stateless()) {
             call.id.clear();
         }
+    }
+
+    /// If every slot is taken, ends the call that is nearest to its time limit among those that wait
+    /// for a 2026 client to call again, since that may never happen.
+    #[inline(never)]
+    pub(super) fn make_room(&mut self, now: u32) -> Option<()> {
+        let mut nearest = None;
+        for (slot, call) in self.calls.iter().enumerate() {
+            if self.busy >> slot & 1 == 0 {
+                return None;
+            }
+            let left = call.deadline.wrapping_sub(now) as i32;
+            let is_nearer = nearest.is_none_or(|(least, _)| left < least);
+            if call.asked.first()?.is_open && call.id.is_empty() && is_nearer {
+                nearest = Some((left, slot));
+            }
+        }
+        let (_, slot) = nearest?;
+        let has_stopped = self.cancel(slot, Cancel::Timeout, now)
+            && self.ticket(slot, |ticket| Some(ticket.state))? != State::Open;
+        has_stopped.then(|| self.end_call(slot))
     }
 
     /// The call that waits for the answer with this number.
@@ -127,8 +149,10 @@ impl<D: Device> Session<D> {
             "The requestState is unknown, used, expired or another call's; nothing was run"
         ))?;
         let token = self.progress_token(envelope.get(Member::ProgressToken).of(payload))?;
+        let abilities = self.abilities(envelope, payload);
         self.ticket(request.slot(), |ticket| {
             ticket.wants_progress = !token.is_empty();
+            ticket.asking.first_mut()?.abilities = abilities;
             Some(())
         });
         self.attach(request.slot(), token);
@@ -185,7 +209,9 @@ impl<D: Device> Session<D> {
         payload: &mut [u8],
         now: u32,
     ) -> Option<Body<D>> {
-        self.asked(request.slot())?.is_open = false;
+        let asked = self.asked(request.slot())?;
+        asked.is_open = false;
+        let non_forms = asked.non_forms;
         self.reply.recycle::<D>();
         let abilities = self.mailbox.lock(|shared| {
             let ticket = shared.tickets.get(request.slot())?;
@@ -203,6 +229,7 @@ impl<D: Device> Session<D> {
             abilities?,
         );
         (call.answers, call.focus) = (answers, Some(Span::NONE));
+        call.non_forms = Some(&non_forms);
         let status = self.hub.device.resume(&mut call);
         self.conclude_call(def, request, status, now)
     }

@@ -183,12 +183,94 @@ fn a_missing_answer_is_asked_for_again_under_a_new_state() {
 }
 
 #[test]
-fn answers_that_come_with_a_first_call_are_used() {
+fn answers_that_come_with_a_first_call_are_used_only_to_read_in_2026() {
+    let device = valve();
+    let answered = |mut message: Value| {
+        message["params"]["inputResponses"] = json!({"sure": accept()});
+        message
+    };
+    let read = request(1, "resources/read", json!({"uri": "test:///left/7"}));
+    let mut host = greeted(&device, able());
+    let reply = host.ask(&answered(stateless(read.clone(), able())));
+    assert_eq!(reply["result"]["contents"][0]["text"], "opened 7 by 3");
+    assert_eq!(device.link_status(0).pending, 0);
+    assert_eq!(runs(&device), [7, RESUMED]);
+
+    let reply = host.ask(&answered(first_call("valve")));
+    assert_eq!(reply["result"]["resultType"], "input_required");
+    assert_eq!(host.ask(&answered(read))["method"], "elicitation/create");
+    assert_eq!(runs(&device), [7, 7]);
+}
+
+#[test]
+fn a_null_state_is_no_state() {
     let device = valve();
     let mut message = first_call("valve");
-    message["params"]["inputResponses"] = json!({"sure": accept()});
-    assert_eq!(text_of(&device.connect(0).ask(&message)), "opened 7 by 3");
+    message["params"]["requestState"] = Value::Null;
+    let reply = device.connect(0).ask(&message);
+    assert_eq!(reply["result"]["resultType"], "input_required");
+}
+
+#[test]
+fn each_round_goes_by_its_own_capabilities() {
+    let device = valve();
+    let mut host = device.connect(0);
+    let asked = host.ask(&first_call("valve"));
+    let unable = stateless(call(1, "valve", json!({"tag": 7})), json!({}));
+    let reply = host.ask(&again(unable, &asked, json!({})));
+    assert_error(&reply, -32021, "elicitation");
+}
+
+#[test]
+fn the_oldest_unanswered_question_of_2026_gives_way_to_a_new_call() {
+    let device = valve();
+    let mut host = device.connect(0);
+    let mut ask = |_| {
+        device.advance(1);
+        host.ask(&first_call("valve"))
+    };
+    let asked: Vec<_> = (0..=testbed_limits.pending).map(&mut ask).collect();
+    let retry = |asked| again(first_call("valve"), asked, json!({"sure": accept()}));
+    assert_error(&host.ask(&retry(&asked[0])), -32602, "nothing was run");
+    for asked in &asked[1..] {
+        assert_eq!(text_of(&host.ask(&retry(asked))), "opened 7 by 3");
+    }
     assert_eq!(device.link_status(0).pending, 0);
+}
+
+#[test]
+fn an_answer_counts_only_for_its_own_kind_of_question() {
+    let device = extended();
+    device.on_call(|call, tag| unsafe {
+        let null = ptr::null();
+        let keys = [c"a", c"b", c"c"].map(CStr::as_ptr);
+        if tag == RESUMED {
+            let text = format!("{:?}\0", keys.map(|key| agentgatt_answer(call, key) == 0));
+            return agentgatt_text(call, text.as_ptr().cast());
+        }
+        for (kind, key) in [AGENTGATT_ELICIT, AGENTGATT_SAMPLE, AGENTGATT_ROOTS]
+            .into_iter()
+            .zip(keys)
+        {
+            assert_eq!(
+                agentgatt_ask(call, kind, key, null, null),
+                AGENTGATT_TOOL_PENDING
+            );
+            assert_eq!(agentgatt_ask(call, AGENTGATT_ELICIT, key, null, null), -22);
+        }
+        AGENTGATT_TOOL_PENDING
+    });
+    let mut host = device.connect(0);
+    for (result, expected) in [
+        (accept(), "[true, false, false]"),
+        (json!({"role": "assistant"}), "[false, true, false]"),
+        (json!({"roots": []}), "[false, false, true]"),
+    ] {
+        let asked = host.ask(&first_call("valve"));
+        let answers = json!({"a": result, "b": result, "c": result});
+        let reply = host.ask(&again(first_call("valve"), &asked, answers));
+        assert_eq!(text_of(&reply), expected);
+    }
 }
 
 #[test]
@@ -202,6 +284,8 @@ fn anything_but_consent_is_a_refusal() {
         json!({"action": "decline"}),
         json!({"action": "cancel"}),
         json!({"action": true}),
+        json!({"roots": []}),
+        json!({"role": 0}),
         json!({"content": {"turns": 3}}),
     ] {
         let asked = host.ask(&call(1, "valve", json!({})));
@@ -223,7 +307,11 @@ fn anything_but_consent_is_a_refusal() {
 #[test]
 fn a_client_that_cannot_answer_is_never_asked() {
     let device = valve();
-    for capabilities in [json!({"sampling": {}}), json!({"elicitation": {"url": {}}})] {
+    for capabilities in [
+        json!({"sampling": {}}),
+        json!({"elicitation": {"url": {}}}),
+        json!({"elicitation": false}),
+    ] {
         let mut host = greeted(&device, capabilities.clone());
         let reply = host.ask(&call(1, "valve", json!({})));
         assert_eq!(

@@ -25,6 +25,7 @@ fn a_definition_that_cannot_work_stops_the_start_by_name() {
             "schema: its schema is not a JSON object",
             "asks: .resume needs .async or .blocking",
             "a:///{nome}: its {variables} must be its fields, in order",
+            "untyped: its schema needs \"type\": \"object\"",
         ]
     );
 }

@@ -114,3 +114,19 @@ fn arguments_are_completed_from_their_choices_and_from_the_hook() {
     );
     assert_error(&complete(&json!(5), "a", ""), -32602, "needs a ref");
 }
+
+#[test]
+fn a_handler_can_say_that_there_is_no_such_resource() {
+    let device = extended();
+    device.on_call(|_, _| -2);
+    let mut host = device.connect(0);
+    for uri in ["test:///left/1", "test:///document"] {
+        assert_eq!(
+            host.ask(&read(uri))["error"],
+            json!({"code": -32003, "message": format!("Unknown resource: {uri}")})
+        );
+        let reply = host.ask(&stateless(read(uri), json!({})));
+        assert_error(&reply, -32602, uri);
+        assert_eq!(reply["error"]["data"], json!({"uri": uri}));
+    }
+}
