@@ -116,8 +116,16 @@ class Central:
         await self.gatt.write_value(self.ccc, struct.pack("<H", mode), with_response=True)
 
     def stall(self):
-        """Stops confirming indications."""
-        self.gatt.send_confirmation = lambda _: None
+        """Stops confirming indications, until the function that it returns is called."""
+        held = []
+        self.gatt.send_confirmation = held.append
+
+        def resume():
+            del self.gatt.send_confirmation
+            for confirmation in held:
+                self.gatt.send_confirmation(confirmation)
+
+        return resume
 
     async def read(self, uuid):
         return await self.gatt.read_value(self.handles[uuid])

@@ -1,6 +1,7 @@
 """Several centrals, slow ones, and links that end."""
 
 import asyncio
+import base64
 import random
 import string
 
@@ -63,6 +64,25 @@ async def test_a_cancellation_does_not_wait_for_a_buffer(device, new_owner):
         if "id" in (message := await central.receive()):
             replies[message["id"]] = message
     assert replies[move]["error"]["code"] == -32800
+
+
+async def test_an_image_arrives_whole_while_another_call_is_cancelled(new_owner):
+    # Indications let the image be held half way, and a second central sees the motor stop.
+    central, witness = await new_owner(INDICATE), await new_owner()
+    move = await central.start_move()
+    image = await central.send(tool_call("test.image"))
+    while len(central.received) < 20_000:
+        await asyncio.sleep(0.01)
+    resume = central.stall()
+    await central.cancel(move)
+    while (await witness.motor())["moving"]:
+        pass
+    assert 20_000 <= len(central.received) < 60_000
+    resume()
+
+    (block,) = (await central.reply(image))["result"]["content"]
+    assert base64.b64decode(block["data"]).decode() == ALPHABETS[:45_000]
+    assert (await central.reply(move))["error"]["code"] == -32800
 
 
 async def test_no_fragment_is_longer_than_an_attribute(new_owner):
@@ -140,7 +160,7 @@ async def test_half_a_frame_and_then_silence_ends_the_connection(new_owner):
 
 async def fill_the_window(central, **how):
     central.stall()
-    await central.send(tool_call("test.bulk", size=60_000))
+    await central.send(tool_call("test.bulk", size=3000))
     await central.write(frame({"id": 0, **tool_call("test.count")}) * 30, **how)
 
 
