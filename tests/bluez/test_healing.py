@@ -48,9 +48,14 @@ async def test_a_bridge_started_without_its_device_lists_from_its_cache(serve, p
 
 
 async def test_a_reboot_is_answered_before_the_link_drops(serve):
+    async def dropped():
+        status = await client.call_tool("agentgatt_status")
+        return status.structured_content["devices"][0].get("lastLoss")
+
     async with serving(serve) as client:
         result = await client.call_tool("sys_reboot")
         assert not result.is_error, text(result)
+        await eventually(dropped)
         await until_back(client)
 
 
