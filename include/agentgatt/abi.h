@@ -151,12 +151,12 @@
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
  */
-#define AGENTGATT_LINK_WORDS 76
+#define AGENTGATT_LINK_WORDS 69
 
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
  */
-#define AGENTGATT_SLOT_WORDS 31
+#define AGENTGATT_SLOT_WORDS 32
 
 /**
  * For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.

@@ -92,12 +92,13 @@ impl NonForms {
 }
 
 /// Where the client's answers are in the text that a resumed call holds as its arguments.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Answers {
     /// Before 2026, the one question that was answered.
     pub(crate) key: Span,
     /// Its result, or nothing for an error. In 2026, an object with a result for each key.
     pub(crate) value: Span,
+    pub(crate) non_forms: NonForms,
 }
 
 impl<D: Device> Call<'_, D> {
@@ -163,7 +164,8 @@ impl<D: Device> Call<'_, D> {
         let Answers {
             key: answered,
             value,
-        } = self.answers;
+            non_forms,
+        } = self.answers.ok_or(Error::Absent)?;
         let result = match answered.is_some() {
             true => Some(value.of(text)).filter(|_| bytes::same(answered.of(text), key)),
             false => path::find(value.of(text), key)
@@ -172,10 +174,9 @@ impl<D: Device> Call<'_, D> {
         };
         let result = result.ok_or(Error::Absent)?;
         let has = |member: &str| path::find(result, member.as_bytes());
-        let was_asked = |kind| self.non_forms.is_some_and(|asked| asked.has(key, kind));
-        let is_given = if was_asked(Block::SAMPLE) {
+        let is_given = if non_forms.has(key, Block::SAMPLE) {
             has("role").is_ok()
-        } else if was_asked(Block::ROOTS) {
+        } else if non_forms.has(key, Block::ROOTS) {
             has("roots").is_ok()
         } else {
             let action = has("action").ok().and_then(string::Text::of);

@@ -68,27 +68,41 @@ pub fn shift_down(mut bytes: &mut [u8], by: usize) {
 /// Whether the two are equal.
 #[inline(always)]
 pub fn same(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && ends_alike(a, b)
+    a.len() == b.len() && starts_with(a, b)
 }
 
-/// `a` and `b` have the same length. Their ends are compared first, since names share prefixes.
+/// Whether `bytes` begins with `prefix`.
 #[inline(never)]
-fn ends_alike(a: &[u8], b: &[u8]) -> bool {
-    let Some(b) = b.get(..a.len()) else {
+pub fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
+    let len = prefix.len();
+    let Some(bytes) = bytes.get(..len) else {
         return false;
     };
-    let mut at = a.len();
-    if at < 4 {
-        return a.iter().zip(b).all(|(x, y)| x == y);
+    if len < 4 {
+        return bytes.iter().zip(prefix).all(|(x, y)| x == y);
     }
     let word = |bytes: &[u8], at: usize| bytes.get(at..)?.first_chunk::<4>().copied();
-    while at > 4 {
-        at -= 4;
-        if word(a, at) != word(b, at) {
+    // The ends are compared first, since names share their beginnings.
+    if word(bytes, len - 4) != word(prefix, len - 4) {
+        return false;
+    }
+    for (word, other) in bytes
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(prefix.as_chunks::<4>().0)
+    {
+        if word != other {
             return false;
         }
     }
-    word(a, 0) == word(b, 0)
+    true
+}
+
+/// For [`run`]: stops at `byte`, which is ASCII.
+#[inline(always)]
+pub fn equal_to(word: u32, byte: u8) -> u32 {
+    (word ^ u32::from_ne_bytes([byte; 4])).wrapping_sub(0x0101_0101) & !word
 }
 
 /// How many leading bytes come before the first whose top bit `stops` sets, in a little-endian

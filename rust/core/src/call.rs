@@ -1,7 +1,7 @@
 //! A handler's view of its call: the arguments that came, and the answer that it gives.
 
 use crate::Error;
-use crate::ask::{Abilities, Answers, NonForms};
+use crate::ask::{Abilities, Answers};
 use crate::device::{Definition, Device, Hook, Kind};
 use crate::handle::{Link, Request};
 use crate::json::scan::Span;
@@ -37,8 +37,7 @@ pub struct Call<'a, D: Device> {
     pub(crate) arguments: &'a mut [u8],
     pub(crate) reply: &'a mut Reply,
     pub(crate) abilities: Abilities,
-    pub(crate) answers: Answers,
-    pub(crate) non_forms: Option<&'a NonForms>,
+    pub(crate) answers: Option<&'a Answers>,
     /// The part of `arguments` that may be read, if not all of it.
     pub(crate) focus: Option<Span>,
 }
@@ -76,8 +75,7 @@ impl<'a, D: Device> Call<'a, D> {
             arguments,
             reply,
             abilities,
-            answers: Answers::default(),
-            non_forms: None,
+            answers: None,
             focus: None,
         }
     }

@@ -7,6 +7,7 @@ use crate::device::Device;
 use crate::handle::Link;
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
+use crate::message::NOTIFICATION;
 use crate::{Error, bytes};
 
 /// The bytes that an event takes beside its topic and its text.
@@ -64,16 +65,28 @@ impl Event<'_> {
         EVENT_HEADER + self.topic.len() + self.text.len()
     }
 
-    /// Writes the notification, from its method on.
+    /// Writes the notification.
+    #[inline(never)]
     pub(crate) fn write(self, out: &mut Writer) -> Flow {
         let level = LEVELS
             .get(usize::from(self.level.0))
             .copied()
             .unwrap_or_default();
-        out.then_text(r#"message","params":{"level":""#, level.as_bytes())?;
-        out.optional(r#"","logger":""#, self.topic)?;
-        out.then_text(r#"","data":""#, self.text)?;
-        out.lit(r#""}}"#)
+        let logger = if self.topic.is_empty() {
+            ""
+        } else {
+            r#"","logger":""#
+        };
+        out.format(
+            r#"%message","params":{"level":"%%$","data":"$"}}"#,
+            &[
+                NOTIFICATION.as_bytes(),
+                level.as_bytes(),
+                logger.as_bytes(),
+                self.topic,
+                self.text,
+            ],
+        )
     }
 }
 
@@ -94,7 +107,8 @@ impl Events {
         !cfg!(feature = "events") || self.start == self.end
     }
 
-    fn push(&mut self, event: Event) -> Result<(), Error> {
+    #[inline(never)]
+    fn push(&mut self, event: &Event) -> Result<(), Error> {
         let topic_len = u8::try_from(event.topic.len()).ok();
         let topic_len = topic_len.filter(|_| event.size() <= self.buffer.len());
         let [low, high] = (event.text.len() as u16).to_le_bytes();
@@ -135,7 +149,7 @@ impl<D: Device> Hub<D> {
         for mailbox in self.mailboxes {
             let pushed = mailbox.lock(|shared| {
                 let wanted = shared.open != Link::NONE && event.level >= shared.level;
-                let pushed = wanted.then(|| shared.events.push(event))?;
+                let pushed = wanted.then(|| shared.events.push(&event))?;
                 mailbox.post();
                 Some(pushed.inspect_err(|_| self.counters.events_dropped.raise()))
             });

@@ -2,7 +2,10 @@
 
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use crate::catalog::{self, verify::Fault};
+use crate::catalog::{
+    self,
+    verify::{Place, Problem},
+};
 use crate::device::Device;
 use crate::event::Level;
 use crate::handle::Link;
@@ -24,26 +27,26 @@ pub struct Hub<D: Device> {
 }
 
 impl<D: Device> Hub<D> {
-    /// Checks and indexes the device's definitions.
-    pub fn new(
-        device: &'static D,
-        mailboxes: &'static [Mailbox<D>],
-        pending_slots: usize,
-    ) -> Result<Self, Fault<'static>> {
-        let can_pend = cfg!(feature = "pending") && pending_slots != 0;
-        catalog::build(device.definitions(), can_pend)?;
-        let hub = Self {
+    /// A device that has not been started.
+    pub fn new(device: &'static D, mailboxes: &'static [Mailbox<D>]) -> Self {
+        Self {
             device,
             counters: Counters::default(),
             mailboxes,
             catalog: Default::default(),
             offers_changed: AtomicBool::new(false),
-        };
-        hub.hash_catalog();
-        if hub.read_meta(&mut [], 0) > gatt::MAX_FRAGMENT {
-            return Err(Fault::general("name: too long"));
         }
-        Ok(hub)
+    }
+
+    /// Checks and indexes the device's definitions.
+    pub fn start(&self, pending_slots: usize, place: &mut Place) -> Result<(), Problem> {
+        let can_pend = cfg!(feature = "pending") && pending_slots != 0;
+        catalog::build(self.device.definitions(), can_pend, place)?;
+        self.hash_catalog();
+        if self.read_meta(&mut [], 0) > gatt::MAX_FRAGMENT {
+            return Err("name: too long");
+        }
+        Ok(())
     }
 
     /// Starts a connection in place `index`, and ends any that was there. It may have `credits`

@@ -37,7 +37,7 @@ pub struct Ticket<D: Device> {
     pub(crate) has_progress: bool,
     pub(crate) progress: (u32, u32),
     /// `None` while a thread is writing or sending it.
-    pub(crate) reply: Option<Reply>,
+    pub(crate) reply: Option<&'static mut Reply>,
     pub(crate) asking: [Asking; cfg!(feature = "asking") as usize],
 }
 
@@ -53,7 +53,7 @@ pub(crate) struct Asking {
 
 impl<D: Device> Ticket<D> {
     /// A free slot, with the buffer for its answers.
-    pub fn new(buffer: &'static mut [u8]) -> Self {
+    pub fn new(reply: &'static mut Reply) -> Self {
         Self {
             request: Request::NONE,
             def: None,
@@ -62,7 +62,7 @@ impl<D: Device> Ticket<D> {
             wants_progress: false,
             has_progress: false,
             progress: (0, 0),
-            reply: Some(Reply::new(buffer)),
+            reply: Some(reply),
             asking: Default::default(),
         }
     }

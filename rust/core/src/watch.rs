@@ -8,6 +8,7 @@ use crate::device::Device;
 use crate::handle::Link;
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
+use crate::message::NOTIFICATION;
 
 /// The most watches on a link. The place after them stands for a host from before 2026.
 pub const MAX_WATCHES: usize = 31;
@@ -55,12 +56,13 @@ pub(crate) enum Subject {
 impl Notice<'_> {
     pub const IS_COMPILED: bool = cfg!(any(feature = "subscriptions", feature = "dynamic"));
 
-    /// Writes the notification, from its method on.
+    /// Writes the notification.
     #[inline(never)]
     pub fn write(self, out: &mut Writer) -> Flow {
         let watch = |place: u8| self.watches.get(usize::from(place));
         let text = |place| watch(place).map_or(&[][..], |watch| &watch.text);
         let listener = watch(self.listener).filter(|_| cfg!(feature = "stateless"));
+        out.lit(NOTIFICATION)?;
         match self.subject {
             Subject::List(list) => {
                 let list = LISTS.get(usize::from(list)).copied().unwrap_or_default();

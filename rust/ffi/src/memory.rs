@@ -9,7 +9,7 @@ use agentgatt_core::event::EVENT_HEADER;
 use agentgatt_core::frame::PREFIX;
 use agentgatt_core::handle::MAX_INDEX;
 use agentgatt_core::mailbox::Mailbox;
-use agentgatt_core::reply::RECORD_HEADER;
+use agentgatt_core::reply::{RECORD_HEADER, Reply};
 use agentgatt_core::session::{Pending, Session};
 use agentgatt_core::ticket::Ticket;
 use agentgatt_core::watch::{MAX_WATCHES, Watch};
@@ -19,9 +19,9 @@ use crate::{agentgatt_config, agentgatt_limits};
 /// What the window holds beyond one largest frame: room for a cancellation and a `ping`.
 pub const AGENTGATT_WINDOW_SPARE: u32 = 254;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
-pub const AGENTGATT_LINK_WORDS: usize = 76;
+pub const AGENTGATT_LINK_WORDS: usize = 69;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
-pub const AGENTGATT_SLOT_WORDS: usize = 31;
+pub const AGENTGATT_SLOT_WORDS: usize = 32;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.
 pub const AGENTGATT_EXTRA_LINK_WORDS: usize = 10;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a pending slot, in pointers.
@@ -44,7 +44,7 @@ const _: () = {
     let slot = AGENTGATT_SLOT_WORDS + extra * AGENTGATT_EXTRA_SLOT_WORDS;
     // The word that is left over covers the padding after the two arrays of a link's subscriptions.
     assert!(size_of::<Mailbox<Config>>() + size_of::<Session<Config>>() <= link * word);
-    assert!(size_of::<Ticket<Config>>() + size_of::<Pending>() <= slot * word);
+    assert!(size_of::<Ticket<Config>>() + size_of::<Reply>() + size_of::<Pending>() <= slot * word);
     assert!(size_of::<Watch>() + size_of::<u32>() <= AGENTGATT_SUBSCRIPTION_SIZE);
     assert!(RECORD_HEADER == AGENTGATT_BUFFER_HEADER && EVENT_HEADER == AGENTGATT_BUFFER_HEADER);
 };

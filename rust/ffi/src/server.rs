@@ -6,10 +6,11 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use agentgatt_core::Error;
-use agentgatt_core::catalog::verify::Fault;
-use agentgatt_core::device::Device;
+use agentgatt_core::catalog::verify::{OFF, Place, Problem};
+use agentgatt_core::device::{Definition, Device};
 use agentgatt_core::json::write::Writer;
 use agentgatt_core::mailbox::Mailbox;
+use agentgatt_core::reply::Reply;
 use agentgatt_core::session::{self, FOREVER, Pending, Session};
 use agentgatt_core::ticket::Ticket;
 use agentgatt_core::watch::Watch;
@@ -74,19 +75,25 @@ pub(crate) fn with_hub(with: impl FnOnce(&'static Hub) -> Result<(), Error>) -> 
     errno(hub().ok_or(Error::Stale).and_then(with))
 }
 
-unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>> {
+#[inline(never)]
+unsafe fn start(config: &'static agentgatt_config, place: &mut Place) -> Result<(), Problem> {
     let limits = &config.limits;
-    limits
-        .check()
-        .map_err(|name| Fault::named(name, "out of range"))?;
+    if let Err(name) = limits.check() {
+        place.key = name.as_bytes();
+        return Err("out of range");
+    }
     if config.send.is_none() || config.drop.is_none() {
-        return Err(Fault::general("send or drop is NULL"));
+        return Err("send or drop is NULL");
     }
     let mut defs = config.definitions().iter();
-    if let Some(&def) = defs.find(|def| def.blocking && config.defer.is_none()) {
-        return Err(Fault::off(def));
+    if cfg!(feature = "blocking")
+        && config.defer.is_none()
+        && let Some(def) = defs.find(|def| def.blocking)
+    {
+        place.key = def.key();
+        return Err(OFF);
     }
-    let no_room = || Fault::named("memory", "too small or misaligned");
+    let no_room = "memory: too small or misaligned";
     let slots = if cfg!(feature = "pending") {
         limits.pending
     } else {
@@ -103,18 +110,22 @@ unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>>
         0
     };
     // SAFETY: nothing else uses the block, or the statics, while `STARTED` is clear.
-    let mut arena = unsafe { Arena::new(config) }.ok_or_else(no_room)?;
+    let mut arena = unsafe { Arena::new(config) }.ok_or(no_room)?;
     let mailboxes = arena.array(limits.links, |arena, _| {
         let tickets = arena.array(slots, |arena, _| {
-            arena.buffer(limits.pending_reply_size).map(Ticket::new)
+            let reply = arena.array(1, |arena, _| {
+                arena.buffer(limits.pending_reply_size).map(Reply::new)
+            })?;
+            reply.first_mut().map(Ticket::new)
         })?;
         let hashes = arena.array(watches, |_, _| Some(0))?;
         Some(Mailbox::new(tickets, arena.buffer(event_size)?, hashes))
     });
-    let mailboxes: &[_] = mailboxes.ok_or_else(no_room)?;
-    let hub = Hub::new(config, mailboxes, slots as usize)?;
+    let mailboxes: &[_] = mailboxes.ok_or(no_room)?;
+    let hub = Hub::new(config, mailboxes);
     // SAFETY: as above.
     let hub: &Hub = unsafe { &mut *(&raw mut HUB).cast::<MaybeUninit<Hub>>() }.write(hub);
+    hub.start(slots as usize, place)?;
     let sessions = arena.array(limits.links, |arena, index| {
         let calls = arena.array(slots, |_, _| Some(Pending::default()))?;
         let (reply, events) = (arena.buffer(limits.reply_size)?, arena.buffer(event_size)?);
@@ -129,7 +140,7 @@ unsafe fn start(config: &'static agentgatt_config) -> Result<(), Fault<'static>>
         ))
     });
     // SAFETY: as above.
-    unsafe { SESSIONS = MaybeUninit::new(sessions.ok_or_else(no_room)?) };
+    unsafe { SESSIONS = MaybeUninit::new(sessions.ok_or(no_room)?) };
     Ok(())
 }
 
@@ -144,13 +155,14 @@ pub unsafe extern "C" fn agentgatt_init(
     why_size: usize,
 ) -> i32 {
     STARTED.store(false, Release);
-    let result = unsafe { start(&*config) };
+    let mut place = Place::default();
+    let result = unsafe { start(&*config, &mut place) };
     STARTED.store(result.is_ok(), Release);
-    let Err(fault) = result else {
+    let Err(problem) = result else {
         return 0;
     };
     let why = unsafe { pointer::slice_mut(why.cast(), why_size) };
-    let len = Writer::fill(why, |out| fault.explain(out)).unwrap_or(usize::MAX);
+    let len = Writer::fill(why, |out| place.explain(out, problem)).unwrap_or(usize::MAX);
     if let Some(end) = why.get_mut(len.min(why_size.wrapping_sub(1))) {
         *end = 0;
     }

@@ -13,7 +13,7 @@ use crate::bytes;
 use crate::device::{Definition, Device, Kind};
 use crate::hub::Hub;
 use crate::json::write::Writer;
-use verify::Fault;
+use verify::{Place, Problem};
 
 const NONE: u16 = u16::MAX;
 /// Leaves a page room for its envelope and a long `id`.
@@ -104,18 +104,24 @@ fn matching<'a, T: Definition>(defs: &[&'a T], uri: &[u8]) -> Option<&'a T> {
 }
 
 /// Checks and indexes the definitions.
-pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result<(), Fault<'a>> {
+#[inline(never)]
+pub(crate) fn build(
+    defs: &[&'static impl Definition],
+    can_pend: bool,
+    place: &mut Place,
+) -> Result<(), Problem> {
     if defs.len() > verify::MAX_DEFINITIONS {
-        return Err(Fault::general("more than 16,384 definitions"));
+        return Err("more than 16,384 definitions");
     }
     for def in defs {
         def.cell().head.store(NONE, Relaxed);
     }
     for (index, &def) in defs.iter().enumerate() {
         let (cell, key) = (def.cell(), def.key());
-        verify::definition(def, can_pend)?;
+        place.key = key;
+        verify::definition(def, can_pend, place)?;
         if find(defs, def.kind(), key).is_some() {
-            return Err(Fault::of(def, "defined twice"));
+            return Err("defined twice");
         }
         if let Some(head) = bucket(defs, key) {
             cell.next.store(head.load(Relaxed), Relaxed);
@@ -123,8 +129,10 @@ pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result
         }
         let dot = key.iter().take(255).position(|&byte| byte == b'.');
         cell.group_len.store(dot.unwrap_or(0) as u8, Relaxed);
-        cell.withdrawn.store(def.is_hidden(), Relaxed);
-        cell.unlisted.store(def.is_hidden(), Relaxed);
+        if cfg!(feature = "dynamic") {
+            cell.withdrawn.store(def.is_hidden(), Relaxed);
+            cell.unlisted.store(def.is_hidden(), Relaxed);
+        }
         cell.clean.store(false, Relaxed);
         let len = Writer::measure(|out| {
             list::entry(out, def, true)?;
@@ -132,10 +140,11 @@ pub(crate) fn build<'a, T: Definition>(defs: &[&'a T], can_pend: bool) -> Result
             Ok(())
         });
         if len > MAX_ENTRY {
-            return Err(Fault::of(def, "its list entry is over 48 KiB"));
+            return Err("its list entry is over 48 KiB");
         }
         cell.len.store(len as u16, Relaxed);
     }
+    *place = Place::default();
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Refuses, at start and by name, a definition that could not work.
 
 use crate::device::{Definition, Kind};
+use crate::json::items::Items;
 use crate::json::scan;
 use crate::json::write::{Flow, Writer};
 use crate::schema::{Field, MAX_CHOICES, MAX_FIELDS, Schema, Type};
@@ -8,61 +9,38 @@ use crate::schema::{Field, MAX_CHOICES, MAX_FIELDS, Schema, Type};
 /// The most definitions.
 pub const MAX_DEFINITIONS: usize = 1 << 14;
 
-/// What is wrong, and where.
-pub struct Fault<'a> {
-    key: &'a [u8],
-    field: &'a [u8],
-    problem: &'static str,
+/// What is wrong. The [`Place`] says where.
+pub type Problem = &'static str;
+
+/// What is being checked.
+#[derive(Default)]
+pub struct Place {
+    /// A definition or a setting, or nothing.
+    pub key: &'static [u8],
+    field: &'static [u8],
 }
 
-impl<'a> Fault<'a> {
-    /// A fault of no one definition.
-    pub fn general(problem: &'static str) -> Self {
-        Self {
-            key: &[],
-            field: &[],
-            problem,
-        }
-    }
-
-    /// A fault of the setting with this name.
-    pub fn named(name: &'static str, problem: &'static str) -> Self {
-        Self {
-            key: name.as_bytes(),
-            field: &[],
-            problem,
-        }
-    }
-
-    /// This definition needs a feature that is off.
-    pub fn off(def: &'a impl Definition) -> Self {
-        Self::of(def, OFF)
-    }
-
-    /// A fault of this definition.
-    pub fn of(def: &'a impl Definition, problem: &'static str) -> Self {
-        Self {
-            key: def.key(),
-            field: &[],
-            problem,
-        }
-    }
-
+impl Place {
     /// Writes, for example, `led.set: level: impossible range`.
-    pub fn explain(&self, out: &mut Writer) -> Flow {
-        for place in [self.key, self.field] {
-            if !place.is_empty() {
-                out.raw(place)?;
+    pub fn explain(&self, out: &mut Writer, problem: Problem) -> Flow {
+        for name in [self.key, self.field] {
+            if !name.is_empty() {
+                out.raw(name)?;
                 out.lit(": ")?;
             }
         }
-        out.lit(self.problem)
+        out.lit(problem)
     }
 }
 
-const OFF: &str = "needs a feature that is off";
+/// A definition or a field needs a feature that is off.
+pub const OFF: Problem = "needs a feature that is off";
 
-pub(super) fn definition(def: &impl Definition, can_pend: bool) -> Result<(), Fault<'_>> {
+pub(super) fn definition(
+    def: &'static impl Definition,
+    can_pend: bool,
+    place: &mut Place,
+) -> Result<(), Problem> {
     let problem = if def.key().is_empty() {
         "a definition has no name"
     } else if def.kind() == Kind::Tool && def.effect().is_none() {
@@ -83,24 +61,21 @@ pub(super) fn definition(def: &impl Definition, can_pend: bool) -> Result<(), Fa
     {
         "its {variables} must be its fields, in order"
     } else {
-        let schemas = [Some(def.arguments()), def.result()];
-        return schemas.into_iter().flatten().try_for_each(|shape| {
-            schema(shape).map_err(|(field, problem)| Fault {
-                field,
-                ..Fault::of(def, problem)
-            })
-        });
+        schema(def.arguments(), place)?;
+        return def.result().map_or(Ok(()), |result| schema(result, place));
     };
-    Err(Fault::of(def, problem))
+    Err(problem)
 }
 
-fn schema(schema: &impl Schema) -> Result<(), (&[u8], &'static str)> {
-    if let Some(text) = schema.text().map(<[u8]>::trim_ascii_start) {
-        if !(text.starts_with(b"{") && scan::is_valid(text)) {
-            return Err((&[], "its schema is not a JSON object"));
+#[inline(never)]
+fn schema(schema: &'static impl Schema, place: &mut Place) -> Result<(), Problem> {
+    if let Some(text) = schema.text() {
+        let mut start = 0;
+        if scan::peek(text, &mut start) != b'{' || !scan::is_valid(text) {
+            return Err("its schema is not a JSON object");
         }
-        if !describes_an_object(text) {
-            return Err((&[], r#"its schema needs "type": "object""#));
+        if !describes_an_object(text.get(start..).unwrap_or_default()) {
+            return Err(r#"its schema needs "type": "object""#);
         }
     }
     for (index, field) in schema.fields().iter().enumerate() {
@@ -111,24 +86,25 @@ fn schema(schema: &impl Schema) -> Result<(), (&[u8], &'static str)> {
             "too many fields"
         } else if !ty.is_compiled() {
             OFF
-        } else if !field.admits(min) || ty == Type::Number && !(finite(min) && finite(max)) {
+        } else if !field.has_values() || ty == Type::Number && !(finite(min) && finite(max)) {
             "impossible range"
         } else if ty == Type::Enum && !has_choices(field) {
             "needs 1 to 100 .choices, none empty"
         } else {
             continue;
         };
-        return Err((field.name(), problem));
+        place.field = field.name();
+        return Err(problem);
     }
     Ok(())
 }
 
 /// MCP asks this of a schema, and clients refuse a whole list for one that does not.
 fn describes_an_object(schema: &[u8]) -> bool {
-    let mut members = scan::Items::default();
-    while let Some(value) = members.next(schema) {
+    let mut members = Items::default();
+    while members.advance(schema).is_some() {
         if members.name(schema).0 == b"type" {
-            return crate::bytes::same(value.of(schema), br#""object""#);
+            return crate::bytes::same(members.value.of(schema), br#""object""#);
         }
     }
     false

@@ -2,6 +2,7 @@
 
 pub mod base64;
 pub mod float;
+pub mod items;
 pub mod number;
 pub mod path;
 pub mod scan;

@@ -1,7 +1,7 @@
 //! Finding a value by a path such as `pose/joints/2`.
 
+use super::items::Items;
 use super::number;
-use super::scan::Items;
 
 /// Why a path gave no value.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub fn find<'a>(mut value: &'a [u8], path: &[u8]) -> Result<&'a [u8], Miss> {
 fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
     let (mut items, mut found) = (Items::default(), Err(Miss::Absent));
     let mut skip = number::integer(step).unwrap_or(-1);
-    while let Some(value) = items.next(parent) {
+    while items.advance(parent).is_some() {
         let is_wanted = match parent {
             [b'{', ..] => items.name(parent).is(step),
             _ => skip == 0,
@@ -38,7 +38,7 @@ fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
             if found.is_ok() {
                 return Err(Miss::Invalid);
             }
-            found = Ok(value.of(parent));
+            found = Ok(items.value.of(parent));
         }
         skip -= 1;
     }
@@ -48,7 +48,7 @@ fn child<'a>(parent: &'a [u8], step: &[u8]) -> Result<&'a [u8], Miss> {
 /// The number of elements of a checked array.
 pub fn count(array: &[u8]) -> Option<u32> {
     let mut elements = array.starts_with(b"[").then(Items::default)?;
-    Some(core::iter::from_fn(|| elements.next(array)).count() as u32)
+    Some(core::iter::from_fn(|| elements.advance(array)).count() as u32)
 }
 
 #[cfg(test)]

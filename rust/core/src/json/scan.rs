@@ -3,7 +3,7 @@
 use core::num::NonZeroUsize;
 
 use super::number;
-use super::string::{self, Text};
+use super::string;
 
 /// The deepest nesting of arrays and objects that a message may have.
 pub const MAX_DEPTH: u32 = 32;
@@ -28,11 +28,6 @@ impl Span {
         }
     }
 
-    /// From the same start up to `end`.
-    pub fn up_to(self, end: usize) -> Self {
-        Self::new(self.start.into(), end)
-    }
-
     /// Where `part`, which is a slice of `text`, lies in it.
     pub fn around(part: &[u8], text: &[u8]) -> Self {
         let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
@@ -48,6 +43,11 @@ impl Span {
     /// Whether there is a value.
     pub fn is_some(self) -> bool {
         self != Self::NONE
+    }
+
+    /// The offset of its first byte.
+    pub fn start(self) -> usize {
+        self.start.into()
     }
 
     /// The offset just past the value.
@@ -69,26 +69,12 @@ impl Span {
     }
 }
 
-/// The text is not UTF-8 JSON.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Malformed;
-
-/// Follows a scan. A depth is the number of containers that are open.
-pub trait Visitor {
-    /// A member's value begins at offset `at`, with `first` as its first byte.
-    fn member(&mut self, _depth: u32, _name: Text, _at: usize, _first: u8) {}
-    /// A value has ended just before offset `at`.
-    fn value_ended(&mut self, _depth: u32, _at: usize) {}
-}
-
-impl Visitor for () {}
-
-/// A place in a text of at most 65,535 bytes. It does not borrow the text, so the values that it
-/// has passed can be decoded where they lie.
-#[derive(Clone, Copy, Default)]
+/// Checks parts of a text of at most 65,535 bytes, and notes what it met in them. Each method
+/// gives the offset past what it read, or `None` if that is not UTF-8 JSON.
+#[derive(Default)]
 pub struct Scanner {
-    /// The offset of the next byte to read.
-    pub at: usize,
+    /// How many containers are open around the value that is read.
+    pub depth: u8,
     /// Whether any string so far had an escape.
     pub escaped: bool,
     /// Something was nested past [`MAX_DEPTH`]. It was skipped, so that an `id` after it is found.
@@ -119,47 +105,41 @@ fn after_space(text: &[u8], mut at: usize) -> (usize, u8) {
     }
 }
 
+/// Moves `at` past white space and then `byte`, which must be next.
+#[inline(always)]
+pub fn expect(text: &[u8], at: &mut usize, byte: u8) -> Option<()> {
+    if text.get(*at) != Some(&byte) {
+        let next;
+        (*at, next) = after_space(text, *at);
+        (next == byte).then_some(())?;
+    }
+    *at += 1;
+    Some(())
+}
+
+/// Whether only white space is left from `at` on.
+pub fn is_end(text: &[u8], at: usize) -> bool {
+    at == text.len() || after_space(text, at).0 == text.len()
+}
+
 impl Scanner {
-    /// Starts at offset `at`.
-    pub fn at(at: usize) -> Self {
-        Self {
-            at,
-            ..Self::default()
-        }
-    }
-
-    /// Checks that only white space is left.
-    #[inline(always)]
-    pub fn end(&self, text: &[u8]) -> Result<(), Malformed> {
-        (self.at == text.len() || after_space(text, self.at).0 == text.len())
-            .then_some(())
-            .ok_or(Malformed)
-    }
-
-    /// Reads one value whole.
+    /// The end of the value that is at `at`, or after white space there.
     #[inline(never)]
-    pub fn skip(&mut self, text: &[u8]) -> Result<(), Malformed> {
-        self.read(text, &mut ())
-    }
-
-    /// Reads one value whole, and shows it to `visitor`. This is the hot loop of every request.
-    #[inline(always)]
-    pub fn read(&mut self, text: &[u8], visitor: &mut impl Visitor) -> Result<(), Malformed> {
+    pub fn value_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
         // One bit for each open container, the innermost lowest: set for an object.
         let (mut objects, mut depth) = (0u32, 0);
-        let mut at = self.at;
         loop {
-            let mut first = peek(text, &mut at);
             if objects & 1 != 0 {
-                let name = self.name(text, &mut at, first).ok_or(Malformed)?;
-                first = peek(text, &mut at);
-                visitor.member(depth, name, at, first);
+                expect(text, &mut at, b'"')?;
+                at = self.string_end(text, at)?.get();
+                expect(text, &mut at, b':')?;
             }
+            let first = peek(text, &mut at);
             if first == b'"' {
-                at = self.string_end(text, at + 1).ok_or(Malformed)?.get();
+                at = self.string_end(text, at + 1)?.get();
             } else if first <= b'9' {
-                at = number::end(text, at).ok_or(Malformed)?.get();
-            } else if matches!(first, b'{' | b'[') && depth < MAX_DEPTH {
+                at = number::end(text, at)?.get();
+            } else if matches!(first, b'{' | b'[') && u32::from(self.depth) + depth < MAX_DEPTH {
                 at += 1;
                 // Each closing bracket is two after its opening one in ASCII.
                 if peek(text, &mut at) != first + 2 {
@@ -169,41 +149,27 @@ impl Scanner {
                 }
                 at += 1;
             } else {
-                at = self.rare_end(text, at).ok_or(Malformed)?.get();
+                at = self.rare_end(text, at)?.get();
             }
             loop {
-                visitor.value_ended(depth, at);
                 if depth == 0 {
-                    self.at = at;
-                    return Ok(());
+                    return NonZeroUsize::new(at);
                 }
                 let next = peek(text, &mut at);
                 at += 1;
                 if next == b',' {
                     break;
                 }
-                if next != if objects & 1 != 0 { b'}' } else { b']' } {
-                    return Err(Malformed);
-                }
+                (next == if objects & 1 != 0 { b'}' } else { b']' }).then_some(())?;
                 objects >>= 1;
                 depth -= 1;
             }
         }
     }
 
-    /// Reads a member's name, which begins with `first`, and its colon.
-    #[inline(always)]
-    fn name<'a>(&mut self, text: &'a [u8], at: &mut usize, first: u8) -> Option<Text<'a>> {
-        let start = (first == b'"').then_some(*at + 1)?;
-        *at = self.string_end(text, start)?.get();
-        let name = Text(text.get(start..*at - 1)?);
-        (peek(text, at) == b':').then(|| *at += 1)?;
-        Some(name)
-    }
-
     /// The end of a string, from just after its opening quote.
     #[inline(never)]
-    fn string_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+    pub fn string_end(&mut self, text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
         at += string::ascii_run(text.get(at..)?);
         match text.get(at)? {
             b'"' => NonZeroUsize::new(at + 1),
@@ -252,52 +218,13 @@ impl Scanner {
     }
 }
 
-/// The members or elements of a checked object or array.
-#[derive(Clone, Copy, Default)]
-pub struct Items {
-    /// At the opening bracket, a comma or the closing bracket.
-    scanner: Scanner,
-    /// The inside of the last member's name.
-    name: Span,
-}
-
-impl Items {
-    /// Whether any string so far had an escape.
-    pub fn escaped(&self) -> bool {
-        self.scanner.escaped
-    }
-
-    /// The last member's name.
-    pub fn name<'a>(&self, container: &'a [u8]) -> Text<'a> {
-        Text(self.name.of(container))
-    }
-
-    /// Where the next value is. `container` is the same each time.
-    #[inline(never)]
-    pub fn next(&mut self, container: &[u8]) -> Option<Span> {
-        let mut at = self.scanner.at;
-        if !matches!(peek(container, &mut at), b',' | b'{' | b'[') {
-            return None;
-        }
-        at += 1;
-        let first = peek(container, &mut at);
-        if container.first() == Some(&b'{') {
-            let name = self.scanner.name(container, &mut at, first)?;
-            self.name = Span::around(name.0, container);
-            peek(container, &mut at);
-        }
-        self.scanner.at = at;
-        self.scanner.skip(container).ok()?;
-        Some(Span::new(at, self.scanner.at))
-    }
-}
-
 /// Whether `text` is one JSON value, nested within the limit.
 #[inline(never)]
 pub fn is_valid(text: &[u8]) -> bool {
     let mut scanner = Scanner::default();
     text.len() <= u16::MAX.into()
-        && scanner.skip(text).is_ok()
-        && scanner.end(text).is_ok()
+        && scanner
+            .value_end(text, 0)
+            .is_some_and(|end| is_end(text, end.get()))
         && !scanner.too_deep
 }

@@ -17,17 +17,20 @@ pub fn ascii_run(text: &[u8]) -> usize {
 /// quotes, backslashes and control characters.
 #[inline(never)]
 pub fn clean_run(text: &[u8]) -> usize {
-    let mut len = 0;
-    while let Some(rest @ [first, ..]) = text.get(len..) {
-        let step = match first {
-            b'"' | b'\\' | ..0x20 => 0,
-            ..0x80 => ascii_run(rest).max(1),
-            _ => sequence_len(rest),
-        };
-        if step == 0 {
-            break;
+    let mut len = ascii_run(text);
+    while let Some(&byte) = text.get(len) {
+        if byte < 0x80 {
+            if matches!(byte, b'"' | b'\\' | ..0x20) {
+                break;
+            }
+            len += 1;
+            len += text.get(len..).map_or(0, ascii_run);
+        } else {
+            match text.get(len..).map_or(0, sequence_len) {
+                0 => break,
+                step => len += step,
+            }
         }
-        len += step;
     }
     len
 }
@@ -201,14 +204,12 @@ impl<'a> Text<'a> {
     }
 
     /// The index of the name that it decodes to.
-    #[inline(always)]
+    #[inline(never)]
     pub fn among(self, names: &[&str]) -> Option<usize> {
         let is_plainly = |name: &&str| bytes::same(self.0, name.as_bytes());
-        (names.iter().position(is_plainly)).or_else(|| self.escaped_among(names))
-    }
-
-    #[inline(never)]
-    fn escaped_among(self, names: &[&str]) -> Option<usize> {
+        if let Some(index) = names.iter().position(is_plainly) {
+            return Some(index);
+        }
         self.0.iter().find(|&&byte| byte == b'\\')?;
         names
             .iter()

@@ -128,12 +128,11 @@ impl<'a> Writer<'a> {
     #[inline(never)]
     pub fn raw(&mut self, bytes: &[u8]) -> Flow {
         self.ahead -= 1;
-        if self.ahead > 0 {
-            return Ok(());
-        }
-        if self.ahead < 0
-            && let Some(place) = self.room.split_off_mut(..bytes.len())
-        {
+        if self.ahead >= 0 {
+            if self.ahead > 0 {
+                return Ok(());
+            }
+        } else if let Some(place) = self.room.split_off_mut(..bytes.len()) {
             bytes::copy(place, bytes);
             return Ok(());
         }
@@ -173,10 +172,7 @@ impl<'a> Writer<'a> {
         let mut rest = template.as_bytes();
         for value in values {
             // The two marks differ only in their lowest bit.
-            let mut len = bytes::run(rest, |word| {
-                let marks = word & !0x0101_0101 ^ 0x2424_2424;
-                marks.wrapping_sub(0x0101_0101) & !marks
-            });
+            let mut len = bytes::run(rest, |word| bytes::equal_to(word | 0x0101_0101, b'%'));
             while rest.get(len).is_some_and(|byte| byte & !1 != b'$') {
                 len += 1;
             }

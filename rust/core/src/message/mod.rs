@@ -6,11 +6,9 @@ mod question;
 
 use crate::catalog::list::Page;
 use crate::device::{Cancel, Definition, Device, Kind};
-use crate::event::Event;
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
 use crate::reply::{Outcome, Records};
-use crate::watch::Notice;
 pub(crate) use failure::failure;
 pub use failure::{CANCELLED, Failure, TOO_LONG, UNKNOWN_RESOURCE};
 
@@ -86,47 +84,27 @@ pub struct Response<'a, D: Device> {
     pub stateless: bool,
 }
 
-/// One message, ready to be written any number of times.
-pub enum Message<'a, D: Device> {
-    Response(Response<'a, D>),
-    Progress {
-        token: &'a [u8],
-        done: u32,
-        total: u32,
-    },
-    Event(Event<'a>),
-    Notice(Notice<'a>),
-}
+/// How every notification begins.
+pub const NOTIFICATION: &str = r#"{"jsonrpc":"2.0","method":"notifications/"#;
 
-impl<D: Device> Message<'_, D> {
-    #[inline(always)]
-    pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
-        if let Self::Response(response) = self {
-            return response.write(out, hub);
-        }
-        out.lit(r#"{"jsonrpc":"2.0","method":"notifications/"#)?;
-        match *self {
-            Self::Progress { token, done, total } if cfg!(feature = "pending") => {
-                out.lit(r#"progress","params":{"progressToken":"#)?;
-                out.raw(token)?;
-                out.lit(r#","progress":"#)?;
-                out.unsigned(done)?;
-                if total != 0 {
-                    out.lit(r#","total":"#)?;
-                    out.unsigned(total)?;
-                }
-                out.lit("}}")
-            }
-            Self::Event(event) if cfg!(feature = "events") => event.write(out),
-            Self::Notice(notice) if Notice::IS_COMPILED => notice.write(out),
-            _ => Ok(()),
-        }
+/// Writes `notifications/progress`.
+#[inline(never)]
+pub fn write_progress(out: &mut Writer, token: &[u8], done: u32, total: u32) -> Flow {
+    out.format(
+        r#"%progress","params":{"progressToken":%,"progress":"#,
+        &[NOTIFICATION.as_bytes(), token],
+    )?;
+    out.unsigned(done)?;
+    if total != 0 {
+        out.lit(r#","total":"#)?;
+        out.unsigned(total)?;
     }
+    out.lit("}}")
 }
 
 impl<D: Device> Response<'_, D> {
     #[inline(always)]
-    fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
+    pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
         let Self {
             id, body, records, ..
         } = *self;

@@ -3,7 +3,7 @@
 
 use super::{Field, Type, describe};
 use crate::bytes;
-use crate::json::scan::Items;
+use crate::json::items::Items;
 use crate::json::write::{Flow, Writer};
 use crate::json::{base64, float, number, string};
 
@@ -57,7 +57,7 @@ pub fn arguments<'a, F: Field>(
 ) -> Result<(), Fault<'a, F>> {
     let (mut seen, mut given) = (0u32, 0u32);
     let mut members = Items::default();
-    while let Some(value) = members.next(json) {
+    while members.advance(json).is_some() {
         let key = members.name(json);
         let mut named = fields.iter().enumerate();
         let Some((index, field)) = named.find(|(_, field)| key.is(field.name())) else {
@@ -70,9 +70,9 @@ pub fn arguments<'a, F: Field>(
             return Err(Fault::Repeated(field));
         }
         seen |= bit;
-        let value = value.of_mut(json);
+        let value = members.value.of_mut(json);
         if value.first() != Some(&b'n') {
-            store(field, value, members.escaped(), target).ok_or(Fault::Wrong(field))?;
+            store(field, value, members.escaped, target).ok_or(Fault::Wrong(field))?;
             given |= bit;
         }
     }
@@ -106,10 +106,10 @@ fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8])
 fn store_array(field: &impl Field, value: &mut [u8], target: &mut [u8]) -> Option<()> {
     let mut elements = value.starts_with(b"[").then(Items::default)?;
     let mut count = 0;
-    while let Some(element) = elements.next(value) {
+    while elements.advance(value).is_some() {
         let place = target.get_mut(field.offset() + count * field.ty().size()..);
         let place = place.filter(|_| count < field.capacity())?;
-        store_one(field, element.of_mut(value), place, elements.escaped())?;
+        store_one(field, elements.value.of_mut(value), place, elements.escaped)?;
         count += 1;
     }
     put(

@@ -53,11 +53,12 @@ impl Type {
         }
     }
 
-    /// Maps a value's bits so that unsigned order is the values' order.
-    pub(crate) fn rank(self, bits: u32) -> u32 {
+    /// Maps a value's bits to an integer of the same order, which is signed if the type is.
+    fn rank(self, bits: u32) -> u32 {
         match self {
-            Self::Number if self.is_compiled() && bits & float::SIGN != 0 => bits.wrapping_neg(),
-            Self::Int | Self::Number => bits ^ 1 << 31,
+            Self::Number if self.is_compiled() && bits & float::SIGN != 0 => {
+                float::SIGN.wrapping_sub(bits)
+            }
             _ => bits,
         }
     }
@@ -110,11 +111,19 @@ pub trait Field {
         self.choice_list().split(|&byte| byte == b'|')
     }
 
-    /// Whether a value's bits, or a length, are within the range. No NaN is.
+    /// Whether its least value is no greater than its greatest.
+    fn has_values(&self) -> bool {
+        let [min, max] = self.range().map(|bits| self.ty().rank(bits));
+        match self.ty() {
+            Type::Int | Type::Number => min as i32 <= max as i32,
+            _ => min <= max,
+        }
+    }
+
+    /// Whether a value's bits, or a length, are within a range that has values. No NaN is.
     fn admits(&self, bits: u32) -> bool {
-        let [min, max] = self.range();
-        let ty = self.ty();
-        (ty.rank(min)..=ty.rank(max)).contains(&ty.rank(bits))
+        let [min, max] = self.range().map(|bits| self.ty().rank(bits));
+        self.ty().rank(bits).wrapping_sub(min) <= max.wrapping_sub(min)
     }
 
     /// Where an array's count is in the structure.

@@ -51,7 +51,7 @@ impl<D: Device> Session<D> {
 #[inline(never)]
 fn cancelled_id(payload: &[u8], at: &mut u16) -> Option<Span> {
     let mut envelope = Envelope::EMPTY;
-    read_message(payload, at, &mut envelope).ok()?;
+    read_message(payload, at, &mut envelope)?;
     let is_cancellation = !envelope.get(Member::Id).is_some()
         && matches!(dispatch::method(&envelope, payload), Ok(Method::Cancelled));
     Some(if is_cancellation {
@@ -68,7 +68,7 @@ fn mark_waiting(frames: &mut [u8], mut offset: usize, id: &[u8]) {
         && let Some(payload) = frames.get(frame.start()..frame.end())
     {
         let (mut envelope, mut next) = (Envelope::EMPTY, 0);
-        let is_single = read_message(payload, &mut next, &mut envelope).is_ok() && next == 0;
+        let is_single = read_message(payload, &mut next, &mut envelope).is_some() && next == 0;
         if is_single && bytes::same(envelope.get(Member::Id).of(payload), id) {
             frame.mark_cancelled(frames);
         }

@@ -1,6 +1,6 @@
 //! Decides what one message gets: a handler, a list, an error, or nothing.
 
-use super::Session;
+use super::{Session, Token};
 use crate::catalog::list::Page;
 use crate::device::{Cancel, Device, Kind};
 use crate::envelope::{Envelope, Flaw, Member};
@@ -163,7 +163,9 @@ impl<D: Device> Session<D> {
                 "The id must be a string or a number"
             )))
         } else {
-            if self.id.extend_from_slice(id).is_err() {
+            if Token::can_hold(id) {
+                self.id.set(id);
+            } else {
                 self.long_id = span;
             }
             match method.and_then(|method| self.identify(envelope, payload).and(Ok(method))) {

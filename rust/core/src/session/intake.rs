@@ -5,45 +5,39 @@ use crate::bytes;
 use crate::device::Device;
 use crate::envelope::Envelope;
 use crate::inbox::Frame;
-use crate::json::scan::{self, Malformed, Scanner, Span};
+use crate::json::scan::{self, Scanner, Span};
 use crate::message::failure;
 
 /// Reads the message at `*at` in a frame's payload: the whole payload, or a member of a batch.
-/// Afterwards `*at` is the next member's place, or 0 if there is none.
+/// Afterwards `*at` is the next member's place, or 0 if there is none. `None` if it is not JSON.
 #[inline(never)]
-pub fn read_message(
-    payload: &[u8],
-    at: &mut u16,
-    envelope: &mut Envelope,
-) -> Result<(), Malformed> {
-    let mut scanner = Scanner::at(core::mem::take(at).into());
-    if scanner.at == 0 && payload.first() != Some(&b'{') {
-        scanner.at = first_member(payload)?;
+pub fn read_message(payload: &[u8], at: &mut u16, envelope: &mut Envelope) -> Option<()> {
+    let mut start = core::mem::take(at).into();
+    if start == 0 && payload.first() != Some(&b'{') {
+        start = first_member(payload)?;
     }
-    let is_batch = scanner.at != 0;
-    envelope.read(&mut scanner, payload)?;
-    if !is_batch {
-        return scanner.end(payload);
+    let mut end = envelope.read(payload, start)?;
+    if start == 0 {
+        return scan::is_end(payload, end).then_some(());
     }
     // The batch has been checked, so a comma or the closing bracket is next.
-    if scan::peek(payload, &mut scanner.at) == b',' {
-        *at = scanner.at as u16 + 1;
+    if scan::expect(payload, &mut end, b',').is_some() {
+        *at = end as u16;
     }
-    Ok(())
+    Some(())
 }
 
 /// Where a batch's first member is, or 0 if this is no batch or an empty one. No member may run
 /// unless the whole batch is JSON.
 #[inline(never)]
-fn first_member(payload: &[u8]) -> Result<usize, Malformed> {
-    let (mut scanner, mut first) = (Scanner::default(), 0);
-    let is_array = scan::peek(payload, &mut first) == b'[';
-    first += 1;
-    if !is_array || scan::peek(payload, &mut first) == b']' {
-        return Ok(0);
+fn first_member(payload: &[u8]) -> Option<usize> {
+    let mut first = 0;
+    if scan::expect(payload, &mut first, b'[').is_none() || scan::peek(payload, &mut first) == b']'
+    {
+        return Some(0);
     }
-    scanner.skip(payload)?;
-    scanner.end(payload).map(|()| first)
+    let end = Scanner::default().value_end(payload, 0)?;
+    scan::is_end(payload, end.get()).then_some(first)
 }
 
 impl<D: Device> Session<D> {
@@ -69,7 +63,7 @@ impl<D: Device> Session<D> {
                 FRAME_TOO_LARGE,
                 "The message is longer than maxMessageSize"
             ));
-        } else if read_message(payload, &mut next, &mut envelope).is_err() {
+        } else if read_message(payload, &mut next, &mut envelope).is_none() {
             self.refuse_frame(failure!(
                 INVALID_JSON,
                 "The message is not valid UTF-8 JSON"

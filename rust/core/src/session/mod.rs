@@ -11,6 +11,7 @@ mod output;
 mod pending;
 mod resume;
 mod subscribe;
+mod token;
 
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -28,14 +29,12 @@ pub use fragment::Fragment;
 use output::{Outgoing, Round};
 pub use pending::Pending;
 use subscribe::Watches;
+use token::Token;
 
 /// No poll is needed until the device is woken.
 pub const FOREVER: u32 = u32::MAX;
 /// How soon to offer a fragment again when the transport has no buffer for it.
 const RETRY_MS: u32 = 5;
-
-/// An `id` or a progress token as long as a quoted UUID.
-type Token = heapless::Vec<u8, 38, u8>;
 
 /// One link, as the polling thread sees it.
 pub struct Session<D: Device> {
@@ -70,7 +69,7 @@ pub struct Session<D: Device> {
     round: Round,
     outgoing: Outgoing<D>,
     /// The answer of the pending call that is being sent.
-    taken: Option<Reply>,
+    taken: Option<&'static mut Reply>,
     /// Runs once every fragment has left. Until then nothing else is served.
     after: Option<Hook>,
 
@@ -138,7 +137,7 @@ impl<D: Device> Session<D> {
             closing: None,
             answer: None,
             reply: Reply::new(reply),
-            id: Token::new(),
+            id: Token::default(),
             long_id: Span::NONE,
             caller: Caller::default(),
             host: Host::default(),

@@ -12,8 +12,8 @@ use crate::code;
 use crate::device::{Cancel, Device, DropReason};
 use crate::frame::PREFIX;
 use crate::json::write::{Flow, Full, Position, Writer};
-use crate::message::{Body, Message, Response, failure};
-use crate::reply::{Outcome, Records, Reply};
+use crate::message::{self, Body, Response, failure};
+use crate::reply::{Outcome, Reply};
 use crate::ticket::State;
 use crate::watch::{Notice, Subject};
 
@@ -196,11 +196,15 @@ impl<D: Device> Session<D> {
             ticket.reply.take()
         });
         if cfg!(feature = "asking") && state == State::Open {
-            let questions = self.taken.as_ref().map(Reply::records).unwrap_or_default();
+            let questions = self
+                .taken
+                .as_deref()
+                .map(Reply::records)
+                .unwrap_or_default();
             body = self.park(slot, NonForms::of::<D>(questions), now);
         } else if cfg!(feature = "asking") && state != State::Answered {
             // Its questions are moot.
-            self.taken.iter_mut().for_each(Reply::recycle::<D>);
+            self.taken.iter_mut().for_each(|reply| reply.recycle::<D>());
         }
         self.outgoing.body = body;
         Source::Pending { slot: slot as u8 }
@@ -228,59 +232,58 @@ impl<D: Device> Session<D> {
     }
 
     /// Writes the current message, or the part of it that `out` is for.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn write_message(&self, out: &mut Writer) -> Flow {
-        let request = PREFIX..PREFIX + self.long_id.end();
-        let device = self.hub.device;
+        let (device, request) = (self.hub.device, PREFIX..PREFIX + self.long_id.end());
         device.inbox(self.link.index(), request, |payload| {
-            self.message(payload).ok_or(Full)?.write(out, self.hub)
+            self.write(out, payload)
         })
     }
 
     /// `payload` is the latest request, as far as its `id` if that was too long to copy.
     #[inline(always)]
-    fn message<'a>(&'a self, payload: &'a [u8]) -> Option<Message<'a, D>> {
-        let outgoing = &self.outgoing;
-        let notice = |listener, subject| {
-            let watches = &*self.watches.first()?.table;
-            Some(Message::Notice(Notice {
-                watches,
-                listener,
-                subject,
-            }))
-        };
-        let (id, records, caller): (&[u8], _, _) = match (outgoing.source?, outgoing.body) {
+    fn write(&self, out: &mut Writer, payload: &[u8]) -> Flow {
+        let body = self.outgoing.body;
+        let call = |slot: u8| self.calls.get(usize::from(slot)).ok_or(Full);
+        let (id, reply, caller): (&[u8], _, _) = match (self.outgoing.source.ok_or(Full)?, body) {
             (Source::Answer, Body::Listening(listener)) if Notice::IS_COMPILED => {
-                return notice(listener, Subject::Begun);
+                return self.write_notice(out, listener, Subject::Begun);
             }
-            (Source::Notice(listener, subject), _) => return notice(listener, subject),
             (Source::Answer, _) if self.long_id.is_some() => {
-                (self.long_id.of(payload), self.reply.records(), self.caller)
+                (self.long_id.of(payload), Some(&self.reply), self.caller)
             }
-            (Source::Answer, _) => (&self.id, self.reply.records(), self.caller),
+            (Source::Answer, _) => (&self.id, Some(&self.reply), self.caller),
+            (Source::Pending { slot }, _) if cfg!(feature = "pending") => {
+                (&call(slot)?.id, self.taken.as_deref(), call(slot)?.caller)
+            }
             (Source::Event, _) if cfg!(feature = "events") => {
-                return self.events.front().map(Message::Event);
+                return self.events.front().ok_or(Full)?.write(out);
             }
             (Source::Progress { slot, done, total }, _) if cfg!(feature = "pending") => {
-                let token = &self.calls.get(usize::from(slot))?.token;
-                return Some(Message::Progress { token, done, total });
+                return message::write_progress(out, &call(slot)?.token, done, total);
             }
-            (Source::Pending { slot }, _) if cfg!(feature = "pending") => {
-                let call = self.calls.get(usize::from(slot))?;
-                (
-                    &call.id,
-                    self.taken.as_ref().map(Reply::records).unwrap_or_default(),
-                    call.caller,
-                )
+            (Source::Notice(listener, subject), _) if Notice::IS_COMPILED => {
+                return self.write_notice(out, listener, subject);
             }
-            _ => (&[], Records::default(), Caller::default()),
+            _ => (&[], None, Caller::default()),
         };
-        Some(Message::Response(Response {
+        let response = Response {
             id,
-            body: outgoing.body,
-            records,
+            body,
+            records: reply.map(Reply::records).unwrap_or_default(),
             stateless: caller.is_stateless(),
-        }))
+        };
+        response.write(out, self.hub)
+    }
+
+    fn write_notice(&self, out: &mut Writer, listener: u8, subject: Subject) -> Flow {
+        let watches = &*self.watches.first().ok_or(Full)?.table;
+        Notice {
+            watches,
+            listener,
+            subject,
+        }
+        .write(out)
     }
 
     /// Frees what the current message held, whether or not it was sent whole.
@@ -307,7 +310,7 @@ impl<D: Device> Session<D> {
                         self.detach(number);
                     }
                     (_, answer) => {
-                        self.after = answer.as_mut().and_then(Reply::finish::<D>);
+                        self.after = answer.as_deref_mut().and_then(Reply::finish::<D>);
                         self.free_slot(slot.into(), reply);
                     }
                 }

@@ -66,9 +66,9 @@ impl<D: Device> Session<D> {
     }
 
     /// The current request's progress token, if it and the `id` are short enough to keep.
-    pub(super) fn progress_token(&self, token: &[u8]) -> Result<Token, Refusal> {
-        let token = Token::from_slice(if is_token(token) { token } else { &[] });
-        let token = token.ok().filter(|_| !self.long_id.is_some());
+    pub(super) fn progress_token<'a>(&self, token: &'a [u8]) -> Result<&'a [u8], Refusal> {
+        let token = Some(if is_token(token) { token } else { &[] });
+        let token = token.filter(|token| Token::can_hold(token) && !self.long_id.is_some());
         token.ok_or(failure!(
             INVALID_REQUEST,
             "The id or progressToken is over 38 bytes"
@@ -76,9 +76,11 @@ impl<D: Device> Session<D> {
     }
 
     /// Makes the current request the one that a slot answers.
-    pub(super) fn attach(&mut self, slot: usize, token: Token) {
+    pub(super) fn attach(&mut self, slot: usize, token: &[u8]) {
         if let Some(call) = self.calls.get_mut(slot) {
-            (call.id, call.token, call.caller) = (self.id.clone(), token, self.caller);
+            call.id.set(&self.id);
+            call.token.set(token);
+            call.caller = self.caller;
         }
     }
 
@@ -230,7 +232,7 @@ impl<D: Device> Session<D> {
 
     /// Makes a slot free, and gives it back its buffer if this thread had that.
     #[inline(never)]
-    pub(super) fn free_slot(&mut self, slot: usize, reply: Option<Reply>) {
+    pub(super) fn free_slot(&mut self, slot: usize, reply: Option<&'static mut Reply>) {
         let bit = 1 << slot;
         self.busy &= !bit;
         self.mailbox.lock(|shared| {

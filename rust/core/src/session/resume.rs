@@ -167,10 +167,7 @@ impl<D: Device> Session<D> {
         payload: &mut [u8],
         now: u32,
     ) -> Option<Body<D>> {
-        let answers = Answers {
-            key: Span::NONE,
-            value: envelope.get(Member::InputResponses),
-        };
+        let answers = (Span::NONE, envelope.get(Member::InputResponses));
         self.resume(def, request, answers, payload, now)
     }
 
@@ -192,11 +189,9 @@ impl<D: Device> Session<D> {
             .get(request.slot())
             .filter(|call| !call.caller.is_stateless())?;
         // Whatever the hook answers goes to the call that asked.
-        self.id = call.id.clone();
-        let answers = Answers {
-            key: Span::around(key.get(1..)?, payload),
-            value: envelope.get(Member::Result),
-        };
+        self.id.set(&call.id);
+        let key = Span::around(key.get(1..)?, payload);
+        let answers = (key, envelope.get(Member::Result));
         self.resume(def, request, answers, payload, now)
     }
 
@@ -205,13 +200,17 @@ impl<D: Device> Session<D> {
         &mut self,
         def: &'static D::Def,
         request: Request,
-        answers: Answers,
+        (key, value): (Span, Span),
         payload: &mut [u8],
         now: u32,
     ) -> Option<Body<D>> {
         let asked = self.asked(request.slot())?;
         asked.is_open = false;
-        let non_forms = asked.non_forms;
+        let answers = Answers {
+            key,
+            value,
+            non_forms: asked.non_forms,
+        };
         self.reply.recycle::<D>();
         let abilities = self.mailbox.lock(|shared| {
             let ticket = shared.tickets.get(request.slot())?;
@@ -228,8 +227,7 @@ impl<D: Device> Session<D> {
             &mut self.reply,
             abilities?,
         );
-        (call.answers, call.focus) = (answers, Some(Span::NONE));
-        call.non_forms = Some(&non_forms);
+        (call.answers, call.focus) = (Some(&answers), Some(Span::NONE));
         let status = self.hub.device.resume(&mut call);
         self.conclude_call(def, request, status, now)
     }

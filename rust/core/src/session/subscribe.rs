@@ -8,8 +8,8 @@ use super::pending::take_lowest;
 use crate::bytes;
 use crate::device::{Device, Kind};
 use crate::envelope::{Envelope, Member};
+use crate::json::items::Items;
 use crate::json::path;
-use crate::json::scan::Items;
 use crate::message::{Body, failure};
 use crate::watch::{OLDER_HOST, Role, Subject, Watch, uri_hash};
 
@@ -215,10 +215,8 @@ impl<D: Device> Session<D> {
             .param(payload, "notifications/resourceSubscriptions")
             .of_mut(payload);
         let mut elements = Items::default();
-        while uris.starts_with(b"[")
-            && let Some(uri) = elements.next(uris)
-        {
-            match self.watch_resource(listener, uri.of_mut(uris)) {
+        while uris.starts_with(b"[") && elements.advance(uris).is_some() {
+            match self.watch_resource(listener, elements.value.of_mut(uris)) {
                 Err(refusal) if refusal.code != crate::code::RESOURCE_NOT_FOUND => {
                     self.end_listener(listener);
                     return Err(refusal);
