@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::{address::Address, catalog::Lists};
 
 /// More than the largest catalogue that a handshake accepts.
-const MAX_FILE: u64 = 8 << 20;
+const MAX_FILE: u64 = 9 << 20;
 
 /// What is remembered of a device.
 #[derive(Clone, Debug, Deserialize, Serialize)]

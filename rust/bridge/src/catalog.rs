@@ -1,15 +1,15 @@
-//! What a device offers: its tools, resources and prompts, checked and cleaned.
+//! What a device offers: its tools, resources, templates and prompts, checked and cleaned.
 
 use std::collections::HashSet;
 
-use rmcp::model::{Prompt, Resource, Tool};
+use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::text::{MAX_DESCRIPTION, MAX_NAME, clean, clean_json};
 
 /// The longest name or URI of an entry, in bytes.
-const MAX_KEY: usize = 512;
+pub(crate) const MAX_KEY: usize = 512;
 
 /// A device's lists as it sent them, which is also how they are cached.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -18,8 +18,12 @@ pub struct Lists {
     pub tools: Vec<Value>,
     /// That of `resources/list`.
     pub resources: Vec<Value>,
+    /// That of `resources/templates/list`.
+    pub templates: Vec<Value>,
     /// That of `prompts/list`.
     pub prompts: Vec<Value>,
+    /// Whether it listed its tools in the form of the 2026 revision.
+    pub stateless: bool,
 }
 
 /// One thing that a device offers.
@@ -40,8 +44,12 @@ pub struct Catalog {
     pub tools: Vec<Entry<Tool>>,
     /// Keyed by URI.
     pub resources: Vec<Entry<Resource>>,
+    /// Keyed by URI template.
+    pub templates: Vec<Entry<ResourceTemplate>>,
     /// Keyed by name.
     pub prompts: Vec<Entry<Prompt>>,
+    /// Whether it speaks the 2026 revision too.
+    pub stateless: bool,
     /// Why each entry that is missing above was left out.
     pub skipped: Vec<String>,
 }
@@ -85,9 +93,28 @@ impl Catalog {
                 name_resource,
                 &mut skipped,
             ),
+            templates: entries(
+                "template",
+                "uriTemplate",
+                &lists.templates,
+                name_resource,
+                &mut skipped,
+            ),
+            stateless: lists.stateless,
             prompts: entries("prompt", "name", &lists.prompts, |_| {}, &mut skipped),
             skipped,
         }
+    }
+
+    /// How the device wrote the resource or template that is listed as `uri`.
+    pub fn key_of(&self, uri: &str) -> Option<&str> {
+        let resources = self.resources.iter().map(|e| (&e.item.uri, &e.key));
+        let templates = self
+            .templates
+            .iter()
+            .map(|e| (&e.item.uri_template, &e.key));
+        let found = resources.chain(templates).find(|(shown, _)| *shown == uri);
+        found.map(|(_, key)| key.as_str())
     }
 }
 
@@ -145,6 +172,9 @@ fn complete_tool(tool: &mut Value) {
 
 fn name_resource(resource: &mut Value) {
     if resource["name"].is_null() {
-        resource["name"] = resource["uri"].clone();
+        resource["name"] = resource
+            .get("uri")
+            .unwrap_or(&resource["uriTemplate"])
+            .clone();
     }
 }

@@ -2,12 +2,13 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use agentgatt_core::code;
+use agentgatt_core::{code, meta::STATELESS_REVISION};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
     catalog::Lists,
+    conversation::Abilities,
     meta::Meta,
     session::{Failure, Request, Session},
     text::{MAX_DESCRIPTION, MAX_NAME, clean, clean_json},
@@ -20,6 +21,7 @@ const OLDEST: &str = "2024-11-05";
 const INITIALIZE_TIMEOUT: Duration = Duration::from_secs(7);
 /// A page of 65,535 bytes, at 20 bytes to each interval of a slow link.
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
+const BUSY_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAGES: usize = 1024;
 const MAX_ENTRIES: usize = 4096;
 const MAX_LIST_BYTES: usize = 2 << 20;
@@ -46,6 +48,19 @@ impl Info {
     pub fn has(&self, capability: &str) -> bool {
         !self.capabilities[capability].is_null()
     }
+
+    /// Whether its resources can be followed.
+    pub fn has_subscriptions(&self) -> bool {
+        self.capabilities["resources"]["subscribe"] == true
+    }
+}
+
+/// The `_meta` of a request in the 2026 revision, for a client with `abilities`.
+pub(crate) fn stateless_meta(abilities: Abilities) -> Value {
+    json!({
+        "io.modelcontextprotocol/protocolVersion": STATELESS_REVISION,
+        "io.modelcontextprotocol/clientCapabilities": abilities.capabilities(),
+    })
 }
 
 /// Sends `initialize`, and adopts the device's limits. `meta` is what the link read, if anything.
@@ -54,7 +69,10 @@ pub async fn initialize(session: &Session, meta: Option<Meta>) -> Result<Info, S
     session.configure(&meta);
     let offer = |revision| {
         let client = json!({"name": "agentgatt", "version": env!("CARGO_PKG_VERSION")});
-        let params = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
+        // Clients come and go, so an older device is told of all that any of them might answer.
+        let able = Abilities::ALL.capabilities();
+        let params =
+            json!({"protocolVersion": revision, "capabilities": able, "clientInfo": client});
         session
             .start(Request::new("initialize", params, INITIALIZE_TIMEOUT))
             .finish()
@@ -83,40 +101,55 @@ pub async fn initialize(session: &Session, meta: Option<Meta>) -> Result<Info, S
     })
 }
 
-/// Fetches every page of every list that the device has.
+/// Fetches every page of every list that the device has. Drop it once the link is lost.
 pub async fn lists(session: &Session, info: &Info) -> Result<Lists, String> {
-    let mut lists = Lists {
-        // Tools are what the protocol is for, so they are asked for even if undeclared.
-        tools: list(session, "tools/list", "tools").await?,
-        ..Lists::default()
+    // Tools are what the protocol is for, so they are asked for even if undeclared. Asking in the
+    // 2026 form shows, at no further request, whether the device speaks it: an older one passes
+    // over the `_meta`, and its result has no `resultType`.
+    let probe = json!({"_meta": stateless_meta(Abilities::default())});
+    let (tools, stateless) = list(session, "tools/list", "tools", probe).await?;
+    let declared = async |capability, method, member| match info.has(capability) {
+        true => list(session, method, member, json!({}))
+            .await
+            .map(|(entries, _)| entries),
+        false => Ok(Vec::new()),
     };
-    if info.has("resources") {
-        lists.resources = list(session, "resources/list", "resources").await?;
-    }
-    if info.has("prompts") {
-        lists.prompts = list(session, "prompts/list", "prompts").await?;
-    }
-    Ok(lists)
+    Ok(Lists {
+        tools,
+        stateless,
+        resources: declared("resources", "resources/list", "resources").await?,
+        templates: declared("resources", "resources/templates/list", "resourceTemplates").await?,
+        prompts: declared("prompts", "prompts/list", "prompts").await?,
+    })
 }
 
-async fn list(session: &Session, method: &'static str, member: &str) -> Result<Vec<Value>, String> {
+/// The entries, and whether their first page had a `resultType`.
+async fn list(
+    session: &Session,
+    method: &'static str,
+    member: &str,
+    mut params: Value,
+) -> Result<(Vec<Value>, bool), String> {
     let (mut entries, mut bytes) = (Vec::new(), 0);
-    let (mut params, mut cursors) = (json!({}), HashSet::new());
+    let (mut cursors, mut typed) = (HashSet::new(), None);
     loop {
-        let mut page = match session
-            .start(Request::new(method, params, PAGE_TIMEOUT))
-            .finish()
-            .await
-        {
+        let request = Request::new(method, params.clone(), PAGE_TIMEOUT);
+        let mut page = match session.start(request).finish().await {
             Ok(page) => page,
             Err(Failure::Device {
                 code: code::METHOD_NOT_FOUND,
                 ..
             }) if cursors.is_empty() => {
-                return Ok(entries);
+                return Ok((entries, false));
+            }
+            // It waited behind a long call, which is no reason to end the link under that call.
+            Err(Failure::NotSent(_)) => {
+                tokio::time::sleep(BUSY_PAUSE).await;
+                continue;
             }
             Err(failure) => return Err(format!("{method} failed: {failure}")),
         };
+        let typed = *typed.get_or_insert(page["resultType"] == "complete");
         bytes += page.to_string().len();
         match page.get_mut(member) {
             Some(Value::Array(more)) => entries.append(more),
@@ -132,7 +165,7 @@ async fn list(session: &Session, method: &'static str, member: &str) -> Result<V
             .as_str()
             .filter(|cursor| !cursor.is_empty())
         else {
-            return Ok(entries);
+            return Ok((entries, typed));
         };
         if !cursors.insert(cursor.to_owned()) || cursors.len() >= MAX_PAGES {
             return Err(format!(

@@ -1,13 +1,14 @@
 //! The host side of AgentGATT: links to devices, and an MCP server in front of them.
 //!
 //! From the wire up: a [`link`] carries messages, a [`session`] matches replies to requests on
-//! one link, a [`device`] keeps a session alive and knows its [`catalog`], and the [`server`]
-//! offers many devices to MCP clients.
+//! one link, a [`device`] keeps a session alive and knows its [`catalog`], a [`conversation`] takes
+//! one call through the device's questions, and the [`server`] offers many devices to MCP clients.
 #![forbid(unsafe_code)]
 
 pub mod address;
 pub mod cache;
 pub mod catalog;
+pub mod conversation;
 pub mod device;
 pub mod events;
 pub mod handshake;

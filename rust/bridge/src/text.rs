@@ -43,8 +43,8 @@ pub fn of_error(error: &impl Display) -> String {
     clean(error.to_string().trim(), MAX_DESCRIPTION)
 }
 
-/// `value` with every string and key cleaned. Only descriptions are cut: another string may be a
-/// URI or one of an argument's choices.
+/// `value` with every string and key cleaned. Only descriptions and titles are cut: another string
+/// may be a URI or one of an argument's choices.
 pub fn clean_json(value: &Value) -> Value {
     match value {
         Value::String(text) => clean(text, usize::MAX).into(),
@@ -52,7 +52,7 @@ pub fn clean_json(value: &Value) -> Value {
         Value::Object(members) => members
             .iter()
             .map(|(key, member)| match (key.as_str(), member) {
-                ("description", Value::String(text)) => {
+                ("description" | "title", Value::String(text)) => {
                     (key.clone(), clean(text, MAX_DESCRIPTION).into())
                 }
                 _ => (clean(key, usize::MAX), clean_json(member)),

@@ -4,7 +4,7 @@ use agentgatt::{
     address::Address,
     catalog::{Catalog, Entry},
     server::names::portable,
-    session::{Failure, Request, Update},
+    session::Failure,
     suggest,
 };
 use clap::Args;
@@ -12,7 +12,7 @@ use rmcp::model::{CallToolResult, Tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Exit, Options, output, progress::Meter, values};
+use super::{Exit, Options, converse::Asking, output, values};
 
 #[derive(Args)]
 pub struct Call {
@@ -22,6 +22,8 @@ pub struct Call {
     /// Each value is converted by the tool's schema
     #[arg(value_name = "NAME=VALUE", value_parser = pair)]
     arguments: Vec<(String, String)>,
+    #[command(flatten)]
+    asking: Asking,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -36,20 +38,9 @@ impl Call {
             let arguments = values::convert(&tool.item.input_schema, &self.arguments)
                 .map_err(|why| Exit::usage(format!("{}: {why}", tool.item.name)))?;
             let params = json!({"name": tool.key, "arguments": arguments});
-            let mut call = link.session.start(Request {
-                progress: true,
-                cancel: interrupted.clone(),
-                ..Request::new("tools/call", params, options.timeout)
-            });
-            let mut meter = Meter::new(options.json);
-            let outcome = loop {
-                match call.next().await {
-                    Update::Progress(progress) => meter.show(&progress),
-                    Update::Done(outcome) => break outcome.and_then(well_formed),
-                }
-            };
-            drop(meter);
-            match outcome {
+            let request = ("tools/call", params);
+            let outcome = self.asking.converse(&link, request, &interrupted, options);
+            match outcome.await.and_then(well_formed) {
                 Ok(result) => show(&result, options),
                 Err(failure) if interrupted.is_cancelled() => {
                     Err(Exit::of_call(failure).cancelled())

@@ -90,6 +90,7 @@ impl From<Failure> for Exit {
     fn from(failure: Failure) -> Self {
         let status = match failure {
             Failure::NotSent(_) | Failure::Unanswered(_) => Status::Unreached,
+            Failure::Unfinished(_) | Failure::Lacking(_) => Status::Failed,
             Failure::TooLarge { .. } => Status::Usage,
             Failure::Device { code, .. } => match code {
                 code::INVALID_PARAMS | code::RESOURCE_NOT_FOUND => Status::Usage,

@@ -1,14 +1,11 @@
-//! `agentgatt list`, `read` and `info`
+//! `agentgatt list` and `info`
 
 use agentgatt::{
     address::Address,
     catalog::{Catalog, Effect, Entry},
-    session::{Failure, Request},
-    suggest,
 };
-use agentgatt_core::code;
-use rmcp::model::{ReadResourceResult, Tool};
-use serde::{Deserialize, Serialize};
+use rmcp::model::Tool;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Exit, Options, output, values};
@@ -24,6 +21,7 @@ pub async fn list(device: Address, options: &Options) -> Result<(), Exit> {
     let json = json!({
         "tools": items(&catalog.tools),
         "resources": items(&catalog.resources),
+        "resourceTemplates": items(&catalog.templates),
         "prompts": items(&catalog.prompts),
     });
     options.show(&json, &overview(&catalog))
@@ -58,6 +56,10 @@ fn overview(catalog: &Catalog) -> String {
             item.description.as_deref(),
         )
     });
+    let templates = catalog.templates.iter().map(|Entry { item, .. }| {
+        let kind = item.mime_type.as_deref().unwrap_or_default();
+        row(&item.uri_template, kind, item.description.as_deref())
+    });
     let prompts = catalog.prompts.iter().map(|Entry { item, .. }| {
         let arguments: Vec<_> = item
             .arguments
@@ -74,6 +76,7 @@ fn overview(catalog: &Catalog) -> String {
     let sections = [
         ("Tools", output::table(tools)),
         ("Resources", output::table(resources)),
+        ("Resource templates", output::table(templates)),
         ("Prompts", output::table(prompts)),
     ];
     let filled = sections.into_iter().filter(|(_, table)| !table.is_empty());
@@ -89,57 +92,19 @@ fn arguments(tool: &Tool) -> impl Iterator<Item = [String; 3]> {
         .get("properties")
         .and_then(Value::as_object);
     properties.into_iter().flatten().map(|(name, schema)| {
-        let mut kind = values::describe(schema);
-        if let Some(choices) = schema["enum"].as_array() {
-            kind = choices
-                .iter()
-                .map(output::plain)
-                .collect::<Vec<_>>()
-                .join("|");
-        } else if let (Some(min), Some(max)) = (schema.get("minimum"), schema.get("maximum")) {
-            kind += &format!(" {min}..{max}");
-        }
         let name = match values::required(&tool.input_schema).any(|required| required == name) {
             true => format!("    {name}="),
             false => format!("    [{name}=]"),
         };
         [
             name,
-            kind,
+            values::outline(schema),
             schema["description"]
                 .as_str()
                 .unwrap_or_default()
                 .to_owned(),
         ]
     })
-}
-
-pub async fn read(device: Address, uri: &str, options: &Options) -> Result<(), Exit> {
-    let read = options.with_device(device, async |link, cancel| {
-        let resources = || link.catalog.resources.iter();
-        let key = resources()
-            .find(|entry| entry.item.uri == uri)
-            .map_or(uri, |entry| &entry.key);
-        let request = Request::new("resources/read", json!({"uri": key}), options.timeout);
-        match link
-            .session
-            .start(Request { cancel, ..request })
-            .finish()
-            .await
-        {
-            Err(Failure::Device {
-                code: code::RESOURCE_NOT_FOUND | code::METHOD_NOT_FOUND,
-                ..
-            }) => {
-                let known = resources().map(|entry| entry.item.uri.as_str());
-                Err(Exit::usage(suggest::unknown("resource", uri, known)))
-            }
-            outcome => Ok(outcome?),
-        }
-    });
-    let result = read.await?;
-    ReadResourceResult::deserialize(&result).map_err(Failure::malformed)?;
-    options.show(&result, &output::contents(&result["contents"]))
 }
 
 pub async fn info(device: Address, options: &Options) -> Result<(), Exit> {

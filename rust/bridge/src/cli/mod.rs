@@ -2,12 +2,14 @@
 
 mod call;
 mod connect;
+mod converse;
 mod doctor;
 mod exit;
 mod inspect;
 mod output;
 mod pair;
 mod progress;
+mod read;
 mod scan;
 mod serve;
 mod settings;
@@ -64,10 +66,10 @@ enum Command {
     Serve(serve::Serve),
     /// Call one tool; Ctrl-C cancels it on the device
     Call(call::Call),
-    /// List a device's tools, resources and prompts
+    /// List a device's tools, resources, templates and prompts
     List { device: Address },
     /// Read one resource
-    Read { device: Address, uri: String },
+    Read(read::Read),
     /// Show a device's name, version and limits
     Info { device: Address },
     /// Print devices' events as they come
@@ -104,7 +106,7 @@ pub async fn run(Arguments { command, options }: Arguments) -> Result<(), Exit> 
         Command::Serve(serve) => serve.run(options).await,
         Command::Call(call) => call.run(options).await,
         Command::List { device } => inspect::list(device, options).await,
-        Command::Read { device, uri } => inspect::read(device, &uri, options).await,
+        Command::Read(read) => read.run(options).await,
         Command::Info { device } => inspect::info(device, options).await,
         Command::Watch(watch) => watch.run(options).await,
         Command::Scan(scan) => scan.run(options).await,

@@ -3,6 +3,8 @@
 use agentgatt::suggest;
 use serde_json::{Map, Value};
 
+use super::output;
+
 type Object = Map<String, Value>;
 
 pub fn convert(schema: &Object, words: &[(String, String)]) -> Result<Object, String> {
@@ -67,7 +69,26 @@ pub fn describe(schema: &Value) -> String {
     }
 }
 
-fn value(schema: &Value, text: &str) -> Option<Value> {
+/// The only values that `schema` admits; none if it does not say.
+pub fn choices(schema: &Value) -> Vec<&Value> {
+    let titled = schema["oneOf"].as_array().into_iter().flatten();
+    let plain = schema["enum"].as_array().into_iter().flatten();
+    plain
+        .chain(titled.filter_map(|choice| choice.get("const")))
+        .collect()
+}
+
+/// Such as `low|high`, or `integer 0..100`.
+pub fn outline(schema: &Value) -> String {
+    let choices: Vec<_> = choices(schema).into_iter().map(output::plain).collect();
+    match (schema.get("minimum"), schema.get("maximum")) {
+        _ if !choices.is_empty() => choices.join("|"),
+        (Some(min), Some(max)) => format!("{} {min}..{max}", describe(schema)),
+        _ => describe(schema),
+    }
+}
+
+pub fn value(schema: &Value, text: &str) -> Option<Value> {
     let json = serde_json::from_str::<Value>(text).ok();
     let types = types(schema);
     if types.is_empty() {

@@ -1,5 +1,6 @@
 //! A device that comes and goes.
 
+mod subscriptions;
 mod supervisor;
 
 use std::{path::Path, sync::Arc, time::Duration};
@@ -12,7 +13,8 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use self::supervisor::Supervisor;
+pub use self::subscriptions::Subscription;
+use self::{subscriptions::Subscriptions, supervisor::Supervisor};
 use crate::{
     address::Address,
     cache::Cache,
@@ -27,8 +29,10 @@ use crate::{
 pub const FIRST_WAIT: Duration = Duration::from_secs(4);
 /// How long it is waited for after that: enough for one that has just come back on a quick link.
 pub const BRIEF_WAIT: Duration = Duration::from_millis(500);
-/// On a device that takes one message at a time, the request may wait behind a long call.
-const LEVEL_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a request waits for lists that the device has said are out of date.
+const RELIST_WAIT: Duration = Duration::from_secs(30);
+/// On a device that takes one message at a time, a request of ours may wait behind a long call.
+const BEHIND_A_CALL: Duration = Duration::from_secs(120);
 
 /// A link that is up, and what the device said on it.
 #[derive(Clone)]
@@ -44,8 +48,8 @@ pub struct Connected {
 impl Connected {
     fn set_level(&self, level: Level) {
         if self.info.has("logging") {
-            let request = Request::new("logging/setLevel", json!({"level": level}), LEVEL_TIMEOUT);
-            tokio::spawn(self.session.start(request).finish());
+            let request = Request::new("logging/setLevel", json!({"level": level}), BEHIND_A_CALL);
+            self.session.start_unheeded(request);
         }
     }
 }
@@ -70,6 +74,8 @@ pub struct Status {
     pub last_loss: Option<Loss>,
     /// The mildest level of event that has been asked for.
     level: Option<Level>,
+    /// How many of the device's `list_changed` notices `catalog` has caught up with.
+    listed: u64,
 }
 
 /// Keeps a link to one device, until it is closed or dropped.
@@ -77,6 +83,8 @@ pub struct Device {
     address: Address,
     status: watch::Sender<Status>,
     retry: Arc<Notify>,
+    announced: watch::Receiver<u64>,
+    subscriptions: Subscriptions,
     started: Instant,
     /// Is fair, so that requests which wait for a link keep their order.
     turn: Mutex<()>,
@@ -100,6 +108,8 @@ impl Device {
             address,
             status: supervisor.status.clone(),
             retry: supervisor.retry.clone(),
+            announced: supervisor.announced.subscribe(),
+            subscriptions: supervisor.subscriptions.clone(),
             started: Instant::now(),
             turn: Mutex::new(()),
             supervisor: Mutex::new(Some(tokio::spawn(supervisor.run(stop.clone())))),
@@ -126,19 +136,45 @@ impl Device {
         link.expect("we hold the sender")
     }
 
-    /// The link for a request. If there is none, one is tried for at once and waited for briefly.
+    /// The link for a request, with a catalogue that has every change announced so far. If there
+    /// is no link, one is tried for at once and waited for briefly.
     pub async fn connected(&self) -> Result<Connected, Failure> {
-        let mut deadline = Instant::now() + BRIEF_WAIT;
+        let now = Instant::now();
         let _turn = self.turn.lock().await;
         let mut status = self.status();
-        let link = status.borrow().link.clone();
-        match link {
-            Some(Ok(connected)) => return Ok(connected),
-            Some(Err(_)) => self.retry.notify_one(),
-            None => deadline = deadline.max(self.started + FIRST_WAIT),
+        let is_up = status.borrow().link.as_ref().map(Result::is_ok);
+        if is_up != Some(true) {
+            let mut deadline = now + BRIEF_WAIT;
+            match is_up {
+                Some(_) => self.retry.notify_one(),
+                None => deadline = deadline.max(self.started + FIRST_WAIT),
+            }
+            let _ = timeout_at(deadline, status.changed()).await;
         }
-        let _ = timeout_at(deadline, status.changed()).await;
+        if timeout_at(now + RELIST_WAIT, self.relisted())
+            .await
+            .is_err()
+        {
+            let why = "the device's lists have changed, and are still being fetched";
+            return Err(Failure::NotSent(why.into()));
+        }
         self.link_now().map_err(Failure::NotSent)
+    }
+
+    /// Waits until the catalogue has every change announced so far, or the link is lost. Later
+    /// changes are not waited for, so a device that never stops changing can still be called.
+    pub async fn relisted(&self) {
+        let announced = *self.announced.borrow();
+        let is_behind = |s: &Status| s.listed < announced && matches!(s.link, Some(Ok(_)));
+        if is_behind(&self.status.borrow()) {
+            let _ = self.status().wait_for(|status| !is_behind(status)).await;
+        }
+    }
+
+    /// Follows the resource with the device's own `uri`. On a link that is already up, that takes
+    /// [`Subscription::confirm`].
+    pub fn follow(&self, uri: &str) -> Result<Subscription, Failure> {
+        self.subscriptions.add(uri)
     }
 
     fn link_now(&self) -> Result<Connected, String> {

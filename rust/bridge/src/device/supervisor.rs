@@ -1,23 +1,24 @@
 //! The task that connects to a device, again and again.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, sleep, timeout},
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use super::{Connected, Loss, Status};
+use super::{Connected, Loss, Status, Subscriptions};
 use crate::{
     cache::{Cache, Record},
     catalog::Catalog,
     events::{Events, Level, timestamp},
-    handshake,
+    handshake::{self, Info},
     link::{Connector, Unreachable},
     meta::Meta,
-    session::Session,
+    session::{Failure, Session},
+    text::{MAX_DESCRIPTION, clean},
 };
 
 const MIN_PAUSE: Duration = Duration::from_millis(100);
@@ -26,6 +27,8 @@ const MAX_PAUSE: Duration = Duration::from_secs(15);
 const SOUND: Duration = Duration::from_secs(5);
 /// For all of `initialize` and the lists, however slowly the pages come.
 const HANDSHAKE: Duration = Duration::from_secs(180);
+/// Changes of the lists that come closer than this are fetched together.
+const RELIST_PAUSE: Duration = Duration::from_millis(100);
 /// For the device to confirm the last cancellations.
 const WIND_DOWN: Duration = Duration::from_secs(1);
 
@@ -33,6 +36,9 @@ pub struct Supervisor {
     pub status: watch::Sender<Status>,
     /// Cuts a pause short.
     pub retry: Arc<Notify>,
+    /// Counts the device's `list_changed` notices, over all links.
+    pub announced: watch::Sender<u64>,
+    pub subscriptions: Subscriptions,
     name: String,
     connector: Box<dyn Connector>,
     cache: Option<Cache>,
@@ -58,6 +64,8 @@ impl Supervisor {
                 ..Status::default()
             }),
             retry: Arc::default(),
+            announced: watch::Sender::default(),
+            subscriptions: Subscriptions::default(),
             name,
             connector,
             cache,
@@ -109,24 +117,13 @@ impl Supervisor {
             None => return Unreachable::new("it was closed"),
         };
         let meta = link.meta.clone();
-        let (name, events) = (self.name.clone(), self.events.clone());
-        let (session, driver) = Session::open(link, move |method: &str, params: Value| {
-            if method == "notifications/message" {
-                events.record(&name, &params);
-            }
-        });
+        let (session, driver) = Session::open(link, self.listener());
         let mut driver = pin!(driver);
-        let serve = async {
-            let greeted = timeout(HANDSHAKE, self.greet(&session, meta)).await;
-            let connected = greeted.unwrap_or(Err("its lists take too long to arrive".into()))?;
-            *up_since = Some(Instant::now());
-            self.publish(connected);
-            std::future::pending().await
-        };
+        let serve = self.serve(&session, meta, up_since);
         let why = tokio::select! {
             biased;
             why = &mut driver => why,
-            Err::<(), String>(why) = serve => why,
+            Err(why) = serve => why,
             () = stop.cancelled() => {
                 // Another vendor's device may not stop a tool just because the link is gone.
                 session.wind_down();
@@ -134,6 +131,51 @@ impl Supervisor {
             }
         };
         Unreachable::new(why)
+    }
+
+    /// Takes a link's notifications.
+    fn listener(&self) -> impl FnMut(&str, Value) + use<> {
+        let (name, events) = (self.name.clone(), self.events.clone());
+        let (announced, subscriptions) = (self.announced.clone(), self.subscriptions.clone());
+        move |method, params| match method.strip_prefix("notifications/") {
+            Some("message") => events.record(&name, &params),
+            Some("resources/updated") => {
+                subscriptions.update(params["uri"].as_str().unwrap_or_default());
+            }
+            Some("tools/list_changed" | "resources/list_changed" | "prompts/list_changed") => {
+                announced.send_modify(|count| *count += 1);
+            }
+            _ => {}
+        }
+    }
+
+    /// Greets the device, and then keeps its catalogue current.
+    async fn serve(
+        &mut self,
+        session: &Session,
+        meta: Option<Meta>,
+        up_since: &mut Option<Instant>,
+    ) -> Result<Infallible, String> {
+        let mut announced = self.announced.subscribe();
+        let listed = *announced.borrow();
+        let greeted = timeout(HANDSHAKE, self.greet(session, meta)).await;
+        let mut link = greeted.unwrap_or(Err("its lists take too long to arrive".into()))?;
+        *up_since = Some(Instant::now());
+        self.publish(&link, listed);
+        let mut _renewal = self.renew(&link);
+        loop {
+            announced.changed().await.expect("we hold the sender");
+            let listed = *announced.borrow_and_update();
+            // The hash from `initialize` no longer names these lists, and only a new link has one.
+            self.known = None;
+            let catalog = self.fetch(session, &link.info, None).await?;
+            let old = std::mem::replace(&mut link.catalog, catalog);
+            self.publish(&link, listed);
+            if old.resources != link.catalog.resources || old.templates != link.catalog.templates {
+                _renewal = self.renew(&link);
+            }
+            sleep(RELIST_PAUSE).await;
+        }
     }
 
     async fn greet(&mut self, session: &Session, meta: Option<Meta>) -> Result<Connected, String> {
@@ -147,19 +189,8 @@ impl Supervisor {
             Some((known, catalog)) if Some(known) == hash.as_ref() && catalog.name == *name => {
                 catalog.clone()
             }
-            _ => {
-                let record = Record {
-                    name: name.clone(),
-                    hash: hash.clone(),
-                    lists: handshake::lists(session, &info).await?,
-                };
-                if let Some(cache) = &self.cache {
-                    cache.store(&record);
-                }
-                Arc::new(Catalog::new(name.as_deref(), &record.lists))
-            }
+            _ => self.fetch(session, &info, hash.clone()).await?,
         };
-        self.known = hash.clone().map(|hash| (hash, catalog.clone()));
         Ok(Connected {
             session: session.clone(),
             info: Arc::new(info),
@@ -167,17 +198,54 @@ impl Supervisor {
         })
     }
 
-    fn publish(&self, connected: Connected) {
+    /// Fetches the lists and remembers them, under `hash` unless they change meanwhile.
+    async fn fetch(
+        &mut self,
+        session: &Session,
+        info: &Info,
+        hash: Option<String>,
+    ) -> Result<Arc<Catalog>, String> {
+        let before = *self.announced.borrow();
+        let lists = handshake::lists(session, info).await?;
+        let record = Record {
+            name: info.meta.name.clone(),
+            hash: hash.filter(|_| *self.announced.borrow() == before),
+            lists,
+        };
+        if let Some(cache) = &self.cache {
+            cache.store(&record);
+        }
+        let catalog = Arc::new(Catalog::new(record.name.as_deref(), &record.lists));
+        self.known = record.hash.map(|hash| (hash, catalog.clone()));
+        Ok(catalog)
+    }
+
+    fn publish(&self, link: &Connected, listed: u64) {
         self.status.send_modify(|status| {
-            if status.link.is_some() {
+            if matches!(status.link, Some(Err(_))) {
                 self.events
                     .record_link(&self.name, Level::Info, "connected");
             }
-            if let Some(level) = status.level {
-                connected.set_level(level);
+            if let (Some(level), None | Some(Err(_))) = (status.level, &status.link) {
+                link.set_level(level);
             }
-            status.catalog = Some(connected.catalog.clone());
-            status.link = Some(Ok(connected));
+            status.catalog = Some(link.catalog.clone());
+            status.link = Some(Ok(link.clone()));
+            status.listed = listed;
         });
+    }
+
+    /// Subscribes again. MCP cannot tell a client that this has failed, so an event does.
+    fn renew(&self, link: &Connected) -> AbortOnDropHandle<()> {
+        let refusals = self.subscriptions.renew(link);
+        let (name, events) = (self.name.clone(), self.events.clone());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            for (uri, failure) in refusals.await {
+                if !matches!(failure, Failure::Unanswered(_)) {
+                    let text = clean(&format!("cannot follow {uri}: {failure}"), MAX_DESCRIPTION);
+                    events.record_link(&name, Level::Warning, &text);
+                }
+            }
+        }))
     }
 }

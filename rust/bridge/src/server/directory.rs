@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use rmcp::model::{Prompt, Resource, Tool};
+use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
 
 use super::{
     names::{self, Claim, portable},
@@ -51,6 +51,7 @@ pub struct Directory {
     pub offered_tools: Vec<Tool>,
     pub offered_prompts: Vec<Prompt>,
     pub offered_resources: Vec<Resource>,
+    pub offered_templates: Vec<ResourceTemplate>,
     /// About patterns that match nothing.
     pub unmatched: Vec<String>,
 }
@@ -75,10 +76,11 @@ impl Source {
         claims.flat_map(|claim| claim.outcomes()).collect()
     }
 
-    fn resources(&self) -> &[Entry<Resource>] {
-        self.catalog
-            .as_ref()
-            .map_or(&[], |catalog| &catalog.resources)
+    fn publish(&self, uri: &mut String, name: &mut String) {
+        *uri = self.public_uri(uri);
+        if let Some(prefix) = &self.prefix {
+            *name = format!("{prefix}_{name}");
+        }
     }
 }
 
@@ -101,22 +103,26 @@ impl Directory {
         offered_tools
             .extend(own.filter(|t| policy.judge(Effect::Reads, &[&t.name], &[]).is_none()));
 
-        let offered_resources = (sources.iter())
-            .flat_map(|source| source.resources().iter().map(move |entry| (source, entry)))
-            .map(|(source, entry)| {
-                let mut resource = entry.item.clone();
-                resource.uri = source.public_uri(&resource.uri);
-                if let Some(prefix) = &source.prefix {
-                    resource.name = format!("{prefix}_{}", resource.name);
-                }
-                resource
-            })
-            .collect();
+        let (mut offered_resources, mut offered_templates) = (Vec::new(), Vec::new());
+        for (source, catalog) in sources
+            .iter()
+            .filter_map(|s| Some((s, s.catalog.as_ref()?)))
+        {
+            for mut resource in catalog.resources.iter().map(|entry| entry.item.clone()) {
+                source.publish(&mut resource.uri, &mut resource.name);
+                offered_resources.push(resource);
+            }
+            for mut template in catalog.templates.iter().map(|entry| entry.item.clone()) {
+                source.publish(&mut template.uri_template, &mut template.name);
+                offered_templates.push(template);
+            }
+        }
         Self {
             unmatched: policy.unmatched(&all_names.iter().map(|n| n.as_str()).collect::<Vec<_>>()),
             offered_prompts: prompts.offer(|prompt, name| prompt.name = name),
             offered_tools,
             offered_resources,
+            offered_templates,
             sources,
             tools,
             prompts,
@@ -134,10 +140,10 @@ impl Directory {
                 (self.sources.iter().position(is_named)?, uri)
             }
         };
-        let mut listed = self.sources[device].resources().iter();
-        let key = listed
-            .find(|entry| entry.item.uri == uri)
-            .map(|entry| entry.key.clone());
+        let catalog = self.sources[device].catalog.as_ref();
+        let key = catalog
+            .and_then(|catalog| catalog.key_of(&uri))
+            .map(str::to_owned);
         Some((device, key.unwrap_or(uri)))
     }
 }

@@ -1,23 +1,34 @@
 //! MCP's methods, for one client.
 #![expect(deprecated, reason = "clients of the 2025 era set a log level")]
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-        Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult,
-        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-        ReadResourceResponse, ServerCapabilities, ServerConfig, SetLevelRequestParams,
-        SubscriptionFilter,
+        CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
+        GetPromptRequestParams, GetPromptResponse, Implementation, InitializeRequestParams,
+        InitializeResult, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+        ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+        ServerCapabilities, ServerConfig, SetLevelRequestParams, SubscribeRequestParams,
+        SubscriptionFilter, UnsubscribeRequestParams,
     },
     service::{RequestContext, SubscriptionContext},
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use super::{Hub, directory::Directory, forward::Forward, notify};
+use super::{
+    Hub,
+    complete::complete,
+    directory::Directory,
+    follow::{self, Followed, MAX_FOLLOWED},
+    forward::Forward,
+    notify,
+};
 use crate::events::Level;
 
 const INSTRUCTIONS: &str = "These tools act on physical devices. When a call's outcome is unknown, \
@@ -34,7 +45,9 @@ pub struct Client {
     seats: Arc<Semaphore>,
     /// For a client that began with `initialize`: its seat, and the task that notifies it.
     session: OnceLock<(OwnedSemaphorePermit, AbortOnDropHandle<()>)>,
-    /// Ends the client's subscriptions.
+    /// The task that relays each `resources/subscribe`. The lock keeps those requests in order.
+    followed: Mutex<HashMap<String, AbortOnDropHandle<()>>>,
+    /// Ends the client's listeners.
     pub(super) leaving: CancellationToken,
 }
 
@@ -51,6 +64,7 @@ impl Client {
             level: watch::Sender::default(),
             seats,
             session: OnceLock::new(),
+            followed: Mutex::default(),
             leaving: CancellationToken::new(),
         }
     }
@@ -62,7 +76,7 @@ impl Client {
     ) -> Result<Arc<Directory>, ErrorData> {
         match page.and_then(|page| page.cursor) {
             Some(_) => Err(ErrorData::invalid_params("unknown cursor", None)),
-            None => Ok(self.hub.settled().await),
+            None => Ok(self.hub.current_or(|_| false).await),
         }
     }
 
@@ -75,24 +89,24 @@ impl Client {
 }
 
 /// Drops `work` when the client cancels, which cancels it on the device. rmcp sends no reply then.
-async fn cancellable<T, R: From<T>>(
+async fn cancellable<T>(
     context: &Context,
     work: impl Future<Output = Result<T, ErrorData>>,
-) -> Result<R, ErrorData> {
+) -> Result<T, ErrorData> {
     let outcome = context.ct.run_until_cancelled(work).await;
-    outcome
-        .unwrap_or(Err(ErrorData::internal_error("cancelled", None)))
-        .map(R::from)
+    outcome.unwrap_or(Err(ErrorData::internal_error("cancelled", None)))
 }
 
 impl ServerHandler for Client {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_logging()
+            .enable_completions()
             .enable_tools()
             .enable_tool_list_changed()
             .enable_resources()
             .enable_resources_list_changed()
+            .enable_resources_subscribe()
             .enable_prompts()
             .enable_prompts_list_changed()
             .build();
@@ -132,18 +146,63 @@ impl ServerHandler for Client {
         &self,
         asked: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
-        // rmcp narrows it to the capabilities above.
-        Some(asked.clone())
+        let mut accepted = asked.clone();
+        if let Some(uris) = &mut accepted.resource_subscriptions {
+            *uris = follow::acceptable(&self.hub, uris);
+        }
+        Some(accepted)
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         tokio::select! {
             // The sink refuses the kinds of change that were not asked for.
             () = notify::list_changes(&self.hub, |change| context.sink().send(change)) => {}
+            refusal = follow::listen(&self.hub, context.sink()) => return Err(refusal),
             () = context.cancelled() => {}
             () = self.leaving.cancelled() => {}
         }
         Ok(())
+    }
+
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        let mut all = self.followed.lock().await;
+        if all.contains_key(&request.uri) {
+            return Ok(());
+        }
+        if all.len() >= MAX_FOLLOWED {
+            let why = format!("a client can follow {MAX_FOLLOWED} resources; unsubscribe from one");
+            return Err(ErrorData::invalid_params(why, None));
+        }
+        let followed = cancellable(&context, Followed::confirmed(&self.hub, &request.uri)).await?;
+        let peer = context.peer;
+        let relay = async move {
+            followed
+                .relay(|update| peer.send_notification(update))
+                .await
+        };
+        all.insert(request.uri, AbortOnDropHandle::new(tokio::spawn(relay)));
+        Ok(())
+    }
+
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        _: Context,
+    ) -> Result<(), ErrorData> {
+        self.followed.lock().await.remove(&request.uri);
+        Ok(())
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        cancellable(&context, complete(&self.hub, request)).await
     }
 
     async fn list_tools(
@@ -162,6 +221,15 @@ impl ServerHandler for Client {
     ) -> Result<ListResourcesResult, ErrorData> {
         let resources = self.lists(page).await?.offered_resources.clone();
         Ok(ListResourcesResult::with_all_items(resources))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let templates = self.lists(page).await?.offered_templates.clone();
+        Ok(ListResourceTemplatesResult::with_all_items(templates))
     }
 
     async fn list_prompts(
@@ -186,7 +254,7 @@ impl ServerHandler for Client {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        cancellable(&context, self.forward(&context).read_resource(&request.uri)).await
+        cancellable(&context, self.forward(&context).read_resource(request)).await
     }
 
     async fn get_prompt(

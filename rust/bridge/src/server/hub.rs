@@ -7,13 +7,14 @@ use std::{
 };
 
 use futures::future::{join_all, select_all};
+use rmcp::ErrorData;
 use tokio::{
     sync::{Notify, watch},
-    time::{Instant, timeout_at},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{directory::Directory, policy::Policy, report::Reporter};
+use super::{directory::Directory, errors, parked::Parked, policy::Policy, report::Reporter};
 use crate::{
     device::{BRIEF_WAIT, Device, FIRST_WAIT, Status},
     events::Events,
@@ -24,6 +25,7 @@ pub struct Hub {
     pub(super) devices: Vec<Device>,
     pub(super) events: Events,
     pub(super) timeout: Duration,
+    pub(super) parked: Parked,
     statuses: Vec<watch::Receiver<Status>>,
     policy: Policy,
     directory: watch::Sender<Arc<Directory>>,
@@ -48,6 +50,7 @@ impl Hub {
             directory: watch::Sender::new(Arc::new(Directory::new(Vec::new(), &policy))),
             statuses: statuses.clone(),
             changed: Notify::new(),
+            parked: Parked::default(),
             started: Instant::now(),
             devices,
             events,
@@ -97,8 +100,32 @@ impl Hub {
         self.settled_or(|_| false).await
     }
 
-    /// As [`Self::settled`], or as soon as it is `enough`.
-    pub(super) async fn settled_or(&self, enough: impl Fn(&Directory) -> bool) -> Arc<Directory> {
+    /// As [`Self::settled`], and with the changes that devices have announced; or as soon as it is
+    /// `enough`.
+    pub(super) async fn current_or(&self, enough: impl Fn(&Directory) -> bool) -> Arc<Directory> {
+        if !enough(&self.directory()) {
+            let relisted = join_all(self.devices.iter().map(Device::relisted));
+            let _ = timeout(FIRST_WAIT, relisted).await;
+        }
+        self.settled_or(enough).await
+    }
+
+    /// The device that has the resource or template `uri`, and its own form of it.
+    pub(super) async fn locate(&self, uri: &str) -> Result<(usize, String), ErrorData> {
+        let directory = self.current_or(|d| d.resource(uri).is_some()).await;
+        (directory.resource(uri)).ok_or_else(|| errors::unknown_resource(self, uri))
+    }
+
+    /// The device that has the prompt `name`, and its own name for it.
+    pub(super) async fn locate_prompt(&self, name: &str) -> Result<(usize, String), ErrorData> {
+        let directory = self.current_or(|d| d.prompts.has_public(name)).await;
+        match directory.prompts.find(name) {
+            Ok(prompt) => Ok((prompt.device, prompt.entry.key.clone())),
+            Err(why) => Err(ErrorData::invalid_params(why, None)),
+        }
+    }
+
+    async fn settled_or(&self, enough: impl Fn(&Directory) -> bool) -> Arc<Directory> {
         loop {
             let changed = pin!(self.changed.notified());
             let directory = self.directory();

@@ -1,6 +1,10 @@
 //! The MCP server in front of the devices.
 
+mod ask;
+mod complete;
 mod directory;
+mod errors;
+mod follow;
 mod forward;
 mod handler;
 pub mod http;
@@ -8,7 +12,9 @@ mod hub;
 pub mod names;
 mod notify;
 mod own_tools;
+mod parked;
 mod policy;
+mod relay;
 mod report;
 pub mod stdio;
 

@@ -29,7 +29,9 @@ pub async fn list_changes<F: Future>(hub: &Hub, send: impl Fn(ServerNotification
         if new.offered_tools != old.offered_tools {
             send(ToolListChangedNotification::default().into()).await;
         }
-        if new.offered_resources != old.offered_resources {
+        if new.offered_resources != old.offered_resources
+            || new.offered_templates != old.offered_templates
+        {
             send(ResourceListChangedNotification::default().into()).await;
         }
         if new.offered_prompts != old.offered_prompts {

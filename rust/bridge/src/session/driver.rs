@@ -25,6 +25,7 @@ struct Closer(Session);
 impl Drop for Closer {
     fn drop(&mut self) {
         self.0.exchange().close("the link was closed");
+        self.0.0.lost.cancel();
     }
 }
 
@@ -60,7 +61,13 @@ async fn read(
             Some(Err(error)) => return format!("the link was lost ({})", of_error(&error)),
             None => return "the link was lost (the device disconnected)".into(),
         };
-        let handled = session.change(|exchange, now| exchange.handle(heard, now, &mut notified));
+        // `notified` takes locks of its own, so it runs once ours is released.
+        let mut notices = Vec::new();
+        let mut keep = |method: &str, params| notices.push((method.to_owned(), params));
+        let handled = session.change(|exchange, now| exchange.handle(heard, now, &mut keep));
+        for (method, params) in notices {
+            notified(&method, params);
+        }
         if let Err(why) = handled {
             return why;
         }

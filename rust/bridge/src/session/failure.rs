@@ -2,7 +2,10 @@
 
 use agentgatt_core::code;
 
-use crate::text::{MAX_DESCRIPTION, clean};
+use crate::{
+    conversation::Abilities,
+    text::{MAX_DESCRIPTION, clean},
+};
 
 /// Why a request has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +24,12 @@ pub enum Failure {
     /// It was sent, and no reply came. It is never sent again.
     #[error("{0}")]
     Unanswered(String),
+    /// The device started it and asked a question, and it went no further.
+    #[error("{0}")]
+    Unfinished(String),
+    /// The device started it, and has a question that the client cannot be asked.
+    #[error("the device needs {0}, which the client does not offer")]
+    Lacking(Abilities),
     /// The device answered with an error.
     #[error("{message}")]
     Device {
@@ -50,11 +59,27 @@ impl Failure {
         Self::Unanswered(format!("the device's result is malformed ({error})"))
     }
 
+    /// Whether the device has seen nothing of the request.
+    pub fn is_unsent(&self) -> bool {
+        matches!(self, Self::NotSent(_) | Self::TooLarge { .. })
+    }
+
+    /// Whether a request about a resource found none. A device with no resources lacks the method.
+    pub fn is_unknown_resource(&self) -> bool {
+        matches!(
+            self,
+            Self::Device {
+                code: code::RESOURCE_NOT_FOUND | code::METHOD_NOT_FOUND,
+                ..
+            }
+        )
+    }
+
     /// Claims "not run" only where the protocol promises it.
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::NotSent(_) | Self::TooLarge { .. } => Outcome::NotRun,
-            Self::Unanswered(_) => Outcome::Unknown,
+            Self::Unanswered(_) | Self::Unfinished(_) | Self::Lacking(_) => Outcome::Unknown,
             Self::Device { code, .. } => match *code {
                 code::PENDING_FULL
                 | code::INVALID_REQUEST
@@ -72,6 +97,10 @@ impl Failure {
         let cause = cause.trim_end_matches('.');
         match self.outcome() {
             Outcome::NotRun => format!("The call was not run: {cause}."),
+            Outcome::Unknown if matches!(self, Self::Unfinished(_) | Self::Lacking(_)) => format!(
+                "The call started and did not finish: {cause}. What it did before asking is \
+                 unknown; check the device's state before repeating it."
+            ),
             Outcome::Unknown => format!(
                 "The call's outcome is unknown: {cause}. It may have run, and was not sent again; \
                  check the device's state before repeating it."

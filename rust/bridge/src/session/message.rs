@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Failure, Progress};
-use crate::text::{MAX_DESCRIPTION, clean};
+use crate::{
+    conversation::Abilities,
+    text::{MAX_DESCRIPTION, clean},
+};
 
 /// A message from a device.
 #[derive(Debug)]
@@ -19,6 +22,7 @@ pub enum Incoming {
     Request {
         id: Value,
         method: String,
+        params: Value,
     },
     /// Well formed, but it concerns nothing that we sent.
     Stray,
@@ -46,7 +50,7 @@ fn classify(message: Value) -> Result<Incoming, String> {
     };
     Ok(match (take("method"), take("result"), take("error")) {
         (Some(Value::String(method)), None, None) => match id {
-            Some(id) => Incoming::Request { id, method },
+            Some(id) => Incoming::Request { id, method, params },
             None if method == "notifications/progress" => progress(&params),
             None => Incoming::Notification { method, params },
         },
@@ -59,10 +63,23 @@ fn classify(message: Value) -> Result<Incoming, String> {
             if id.is_none() {
                 return Err(format!("the device could not read a message ({message})"));
             }
-            reply(id, Err(Failure::Device { code, message }))
+            reply(id, Err(failure(code, message, &error["data"])))
         }
         _ => return Err(broken()),
     })
+}
+
+/// Reads what the 2026 revision says in an error's `data`.
+fn failure(code: i32, message: String, data: &Value) -> Failure {
+    let needed = Abilities::of(&data["requiredCapabilities"]);
+    match code {
+        code::MISSING_CAPABILITY if needed != Abilities::default() => Failure::Lacking(needed),
+        code::INVALID_PARAMS if data["uri"].is_string() => Failure::Device {
+            code: code::RESOURCE_NOT_FOUND,
+            message,
+        },
+        _ => Failure::Device { code, message },
+    }
 }
 
 /// A device that keeps numbers as doubles may echo 7 as 7.0.
@@ -112,13 +129,20 @@ pub fn ping(id: u64) -> Vec<u8> {
     encode(Some(id), "ping", &Value::Null)
 }
 
-/// Our answer to a device's own request. We declare no capability, so only `ping` is served.
+pub fn response(id: &Value, result: Value) -> Vec<u8> {
+    let response = json!({"jsonrpc": "2.0", "id": id, "result": result});
+    response.to_string().into_bytes()
+}
+
+/// Our answer to a request of the device's that goes to no client.
 pub fn answer(id: &Value, method: &str) -> Vec<u8> {
-    let error = json!({"code": code::METHOD_NOT_FOUND, "message": "Method not found"});
-    let answer = match method {
-        "ping" => json!({"jsonrpc": "2.0", "id": id, "result": {}}),
-        _ => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+    let message = match Abilities::needed_by(method) {
+        _ if method == "ping" => return response(id, json!({})),
+        Some(_) => "No single call to ask",
+        None => "Method not found",
     };
+    let error = json!({"code": code::METHOD_NOT_FOUND, "message": message});
+    let answer = json!({"jsonrpc": "2.0", "id": id, "error": error});
     answer.to_string().into_bytes()
 }
 

@@ -37,6 +37,15 @@ pub struct Progress {
     pub message: Option<String>,
 }
 
+/// A request that a device makes of the client during a call. Its text is not clean.
+#[derive(Debug)]
+pub struct Question {
+    /// For [`Call::answer`].
+    pub id: Value,
+    /// Its `method` and `params`.
+    pub request: Value,
+}
+
 /// What to ask of a device.
 #[derive(Debug)]
 pub struct Request {
@@ -48,6 +57,8 @@ pub struct Request {
     pub timeout: Duration,
     /// Whether to ask for progress.
     pub progress: bool,
+    /// Whether the device may send a [`Question`] about it.
+    pub questions: bool,
     /// Withdraws the request, or asks the device to stop it.
     pub cancel: CancellationToken,
 }
@@ -60,6 +71,7 @@ impl Request {
             params,
             timeout,
             progress: false,
+            questions: false,
             cancel: CancellationToken::new(),
         }
     }
@@ -70,6 +82,8 @@ impl Request {
 pub enum Update {
     /// It is still running.
     Progress(Progress),
+    /// It waits for [`Call::answer`].
+    Question(Question),
     /// The last update.
     Done(Result<Value, Failure>),
 }
@@ -84,6 +98,7 @@ struct Shared {
     writable: Notify,
     /// A deadline may have moved.
     rearm: Notify,
+    lost: CancellationToken,
 }
 
 impl Session {
@@ -100,6 +115,7 @@ impl Session {
             exchange: Mutex::new(Exchange::new(first_id, link.lossy, Instant::now())),
             writable: Notify::new(),
             rearm: Notify::new(),
+            lost: CancellationToken::new(),
         }));
         (session.clone(), driver::drive(session, link, notified))
     }
@@ -133,13 +149,25 @@ impl Session {
         self.change(|exchange, now| exchange.wind_down(driver::SHUT_DOWN, now));
     }
 
+    /// Waits until the link has ended.
+    pub async fn lost(&self) {
+        self.0.lost.cancelled().await;
+    }
+
+    /// As [`Self::start`], for a request whose reply nobody needs.
+    pub fn start_unheeded(&self, request: Request) {
+        self.start(request).cancel = None;
+    }
+
     /// Queues `request` behind those started before it.
     pub fn start(&self, request: Request) -> Call {
         let (reply, replied) = oneshot::channel();
         let (progress, progressed) = mpsc::channel(PROGRESS_BACKLOG);
+        let (questions, asked) = mpsc::channel(1);
         let caller = Caller {
             reply,
             progress: request.progress.then_some(progress),
+            questions: request.questions.then_some(questions),
             cancel: request.cancel.clone(),
             timeout: request.timeout,
         };
@@ -150,6 +178,7 @@ impl Session {
             session: self.clone(),
             replied,
             progressed,
+            asked,
             cancel: Some(request.cancel),
         }
     }
@@ -161,6 +190,7 @@ pub struct Call {
     session: Session,
     replied: oneshot::Receiver<Result<Value, Failure>>,
     progressed: mpsc::Receiver<Progress>,
+    asked: mpsc::Receiver<Question>,
     /// `None` once there is nothing left to cancel.
     cancel: Option<CancellationToken>,
 }
@@ -179,8 +209,20 @@ impl Call {
                     let lost = || Err(Failure::Unanswered(driver::SHUT_DOWN.into()));
                     return Update::Done(reply.unwrap_or_else(|_| lost()));
                 }
+                Some(question) = self.asked.recv() => return Update::Question(question),
             }
         }
+    }
+
+    /// Gives the device the `result` of its question `id`.
+    pub fn answer(&self, id: &Value, result: Value) -> Result<(), Failure> {
+        let response = message::response(id, result);
+        (self.session).change(|exchange, now| exchange.respond(self.id, response, now))
+    }
+
+    /// Lets `token` cancel it, in place of its request's.
+    pub fn cancel_by(&mut self, token: CancellationToken) {
+        self.cancel = self.cancel.take().and(Some(token));
     }
 
     /// Waits for the end, passing over progress.
@@ -190,6 +232,12 @@ impl Call {
                 return outcome;
             }
         }
+    }
+
+    /// Cancels it, and tells whether that was before any of it was sent.
+    pub fn abandon_unsent(mut self) -> bool {
+        self.stop();
+        matches!(self.replied.try_recv(), Ok(Err(failure)) if failure.is_unsent())
     }
 
     fn stop(&mut self) {

@@ -207,6 +207,8 @@ async fn two_devices_of_one_name_are_told_apart_and_never_chosen_between() {
                 json!({"resources": [{"uri": "agentgatt:///s", "name": "s"}]}),
             )
             .await;
+        let none = json!({"resourceTemplates": []});
+        device.answer("resources/templates/list", none).await;
         device
             .answer("prompts/list", json!({"prompts": [{"name": "p.q"}]}))
             .await;

@@ -19,7 +19,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Failure, Progress, message, window::Window};
+use super::{Failure, Progress, Question, message, window::Window};
 use crate::{meta::Meta, rate::Rate};
 
 const MAX_WAITING: usize = 1024;
@@ -30,6 +30,7 @@ const CANCEL_GRACE: Duration = Duration::from_secs(3);
 pub struct Caller {
     pub reply: oneshot::Sender<Result<Value, Failure>>,
     pub progress: Option<mpsc::Sender<Progress>>,
+    pub questions: Option<mpsc::Sender<Question>>,
     pub cancel: CancellationToken,
     pub timeout: Duration,
 }
@@ -156,6 +157,23 @@ impl Exchange {
     pub fn notify(&mut self, method: &str) {
         self.notices
             .push_back(message::encode(None, method, &Value::Null));
+    }
+
+    /// Sends the response to a question of the call `id`, unless that has ended or is ending.
+    pub fn respond(&mut self, id: u64, response: Vec<u8>, now: Instant) -> Result<(), Failure> {
+        let (size, max) = (response.len(), self.window.max_message());
+        if size > max {
+            return Err(Failure::TooLarge { size, max });
+        }
+        if let Some(sent) = self
+            .sent
+            .get_mut(&id)
+            .filter(|sent| sent.stopping.is_none())
+        {
+            sent.deadline = now + sent.caller.timeout;
+            self.notices.push_back(response);
+        }
+        Ok(())
     }
 
     pub fn cancel(&mut self, id: u64, now: Instant) {

@@ -1,13 +1,14 @@
 //! Gives what a device said to whoever is waiting for it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Exchange, Stop};
 use crate::{
+    conversation::Abilities,
     link::Heard,
     session::{
-        Failure, Progress,
+        Failure, Progress, Question,
         message::{self, Incoming},
     },
 };
@@ -33,17 +34,45 @@ impl Exchange {
                 Incoming::Reply(id, outcome) => self.handle_reply(id, outcome),
                 Incoming::Progress(id, progress) => self.handle_progress(id, progress, now),
                 Incoming::Notification { method, params } => notified(&method, params),
-                Incoming::Request { id, method } => {
-                    let answer = message::answer(&id, &method);
-                    if self.notices.len() < MAX_NOTICES && answer.len() <= self.window.max_message()
-                    {
-                        self.notices.push_back(answer);
-                    }
+                Incoming::Request { id, method, params } => {
+                    self.handle_request(id, &method, params, now)
                 }
                 Incoming::Stray => {}
             }
         }
         Ok(())
+    }
+
+    fn handle_request(&mut self, id: Value, method: &str, params: Value, now: Instant) {
+        let answer = message::answer(&id, method);
+        let request = json!({"method": method, "params": params});
+        let is_passed_on =
+            Abilities::needed_by(method).is_some() && self.pass_on(Question { id, request }, now);
+        if !is_passed_on
+            && self.notices.len() < MAX_NOTICES
+            && answer.len() <= self.window.max_message()
+        {
+            self.notices.push_back(answer);
+        }
+    }
+
+    /// Such a question does not name its call. If it could be any of several, it goes to none:
+    /// one client must not consent to another's action.
+    fn pass_on(&mut self, question: Question, now: Instant) -> bool {
+        let mut calls = (self.sent.values_mut()).filter(|sent| sent.caller.questions.is_some());
+        let (Some(sent), None) = (calls.next(), calls.next()) else {
+            return false;
+        };
+        let listener = sent
+            .caller
+            .questions
+            .as_ref()
+            .filter(|_| sent.stopping.is_none());
+        let is_taken = listener.is_some_and(|listener| listener.try_send(question).is_ok());
+        if is_taken {
+            sent.deadline = now + sent.caller.timeout;
+        }
+        is_taken
     }
 
     /// Ids are never used again, so a doubled or late reply finds nobody.
