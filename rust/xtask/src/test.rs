@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{bare_metal, bench, docs, header, setup, symbols};
+use crate::{bare_metal, bench, conformance, docs, header, setup, symbols};
 
 /// What the workspace's tests need to read the headers back and to compile them as C++.
 pub const HOST_PACKAGES: &str = "g++ libclang-dev";
@@ -23,6 +23,8 @@ pub enum Step {
     Bench,
     /// The tests of every crate
     Cargo,
+    /// MCP's conformance suite, through the bridge to a test device
+    Conformance,
     /// The official MCP clients, BlueZ and Zephyr firmware
     Pytest,
 }
@@ -37,6 +39,10 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
         Step::Cargo => {
             build(sh)?;
             Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)
+        }
+        Step::Conformance => {
+            build(sh)?;
+            conformance::check(sh)
         }
         Step::Pytest => pytest(sh),
     }
