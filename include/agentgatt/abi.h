@@ -500,6 +500,14 @@ typedef struct agentgatt_block {
 } agentgatt_block;
 
 /**
+ * Binary data, which is base64 in JSON.
+ */
+typedef struct agentgatt_bytes {
+    const uint8_t *data;
+    size_t size;
+} agentgatt_bytes;
+
+/**
  * Sizes are in bytes. `AGENTGATT_DEFAULT_LIMITS` is an initializer.
  */
 typedef struct agentgatt_limits {
@@ -684,14 +692,6 @@ typedef struct agentgatt_pending_status {
 } agentgatt_pending_status;
 
 /**
- * Binary data, which is base64 in JSON.
- */
-typedef struct agentgatt_bytes {
-    const uint8_t *data;
-    size_t size;
-} agentgatt_bytes;
-
-/**
  * From the handler of an `.async` definition: `agentgatt_respond` will answer.
  */
 #define AGENTGATT_TOOL_PENDING 1
@@ -856,6 +856,20 @@ agentgatt_status agentgatt_add(struct agentgatt_call *call, const struct agentga
  * can never fit.
  */
 int32_t agentgatt_notify(uint32_t level, const char *topic, const char *text);
+
+/**
+ * Like `agentgatt_arg_int`, but points `json` at the value's text, which lasts until the handler
+ * returns. The empty path gives all of the arguments.
+ */
+int32_t agentgatt_arg_json(const struct agentgatt_call *call,
+                           const char *path,
+                           struct agentgatt_bytes *json);
+
+/**
+ * Answers with a copy of a JSON object, as the structured result. Returns 0, `-EMSGSIZE`, or
+ * `-EINVAL` if it is no JSON object, which changes nothing.
+ */
+agentgatt_status agentgatt_json(struct agentgatt_call *call, const uint8_t *json, size_t size);
 
 /**
  * Starts a connection in place `index`, and closes any that was there. It may have `credits`

@@ -138,6 +138,15 @@ impl<'a, D: Device> Call<'a, D> {
         Err(Error::Invalid)
     }
 
+    /// Answers with a JSON object as the structured result, in place of any earlier answer.
+    pub fn json(&mut self, object: &[u8]) -> Result<(), Error> {
+        if !(object.starts_with(b"{") && crate::json::scan::is_valid(object)) {
+            return Err(Error::Invalid);
+        }
+        self.reply.reset::<D>(Outcome::Done);
+        self.reply.copy(Block::STRUCTURE, object)
+    }
+
     /// Has `hook` run once the reply has left, or cannot.
     pub fn after_reply(&mut self, hook: Hook) {
         self.reply.after = Some(hook);

@@ -27,7 +27,7 @@ pub unsafe extern "C" fn agentgatt_decode(
 
 /// Gives `read` the value at `path`.
 #[inline(always)]
-unsafe fn at(
+pub(crate) unsafe fn at(
     call: *const agentgatt_call,
     path: *const c_char,
     read: impl FnOnce(&[u8]) -> Option<i32>,

@@ -23,6 +23,7 @@ mod event;
 #[cfg(feature = "firmware")]
 /// cbindgen:ignore
 mod firmware;
+mod json;
 mod link;
 mod memory;
 #[cfg(feature = "pending")]
@@ -44,6 +45,7 @@ pub use content::*;
 pub use definition::*;
 #[cfg(feature = "events")]
 pub use event::*;
+pub use json::*;
 pub use link::*;
 pub use memory::*;
 #[cfg(feature = "pending")]
