@@ -6,13 +6,17 @@
 //! [`Firmware::serve`].
 
 mod board;
+mod client;
 mod link;
+mod listen;
 mod thread;
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::io;
 
 use tokio::io::{AsyncRead, AsyncWrite};
+
+pub use client::Client;
 
 /// A C file's `struct agentgatt_sim_firmware`, reached as an `extern` static.
 #[repr(C)]
@@ -27,6 +31,23 @@ pub struct Firmware {
 
 // SAFETY: it is a constant, and so is what it points to.
 unsafe impl Sync for Firmware {}
+
+impl Firmware {
+    /// Describes a device in Rust, at the default limits.
+    ///
+    /// # Safety
+    /// `Def` has the layout of `agentgatt_def`, as `agentgatt_tools::Definition` has.
+    pub const unsafe fn new<Def>(name: &'static CStr, defs: &'static [&'static Def]) -> Self {
+        Self {
+            name: name.as_ptr(),
+            defs: defs.as_ptr().cast(),
+            def_count: defs.len(),
+            configure: std::ptr::null(),
+            tick: None,
+            tick_ms: 0,
+        }
+    }
+}
 
 unsafe extern "C" {
     safe static demo_firmware: Firmware;
