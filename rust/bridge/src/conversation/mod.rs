@@ -118,7 +118,8 @@ impl Conversation {
     fn send(&self, round: Option<&Round>, answers: Option<InputResponses>) -> Call {
         self.session.start(Request {
             progress: self.caller.progress,
-            questions: !self.stateless,
+            // Even of a 2026 device: that may be known from the cache, of an earlier firmware.
+            questions: true,
             cancel: self.caller.cancel.clone(),
             ..Request::new(self.method, self.round_params(round, answers), self.timeout)
         })

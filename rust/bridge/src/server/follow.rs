@@ -1,6 +1,6 @@
 //! A client's subscriptions to resources, in either era.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use agentgatt_core::code;
 use futures::future::try_join_all;
@@ -95,8 +95,9 @@ pub async fn listen(hub: &Hub, sink: &SubscriptionSink) -> ErrorData {
         followed.relay(|update| sink.send(update)).await;
         Ok(())
     };
-    let uris = sink.accepted().resource_subscriptions.as_deref();
-    let followers: Vec<_> = uris.unwrap_or_default().iter().map(follow).collect();
+    // rmcp's acknowledgement keeps the repeats of the request.
+    let uris = sink.accepted().resource_subscriptions.iter().flatten();
+    let followers: Vec<_> = BTreeSet::from_iter(uris).into_iter().map(follow).collect();
     match try_join_all(followers).await {
         Err(refusal) => refusal,
         Ok(_) => std::future::pending().await,

@@ -60,8 +60,13 @@ impl Agent {
     }
 
     pub async fn of_2025(hub: &Arc<Hub>) -> Self {
-        let mut agent = Self::new(hub, None);
-        agent.ask("initialize", initialize_params()).await;
+        Self::of_2025_with(hub, json!({})).await
+    }
+
+    pub async fn of_2025_with(hub: &Arc<Hub>, capabilities: Value) -> Self {
+        let (mut agent, mut params) = (Self::new(hub, None), initialize_params());
+        params["capabilities"] = capabilities;
+        agent.ask("initialize", params).await;
         agent
             .send(json!({"method": "notifications/initialized"}))
             .await;
@@ -69,10 +74,14 @@ impl Agent {
     }
 
     pub fn of_2026(hub: &Arc<Hub>) -> Self {
+        Self::of_2026_with(hub, json!({}))
+    }
+
+    pub fn of_2026_with(hub: &Arc<Hub>, capabilities: Value) -> Self {
         let meta = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "0"},
-            "io.modelcontextprotocol/clientCapabilities": {},
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
         });
         Self::new(hub, Some(meta))
     }
@@ -125,6 +134,13 @@ impl Agent {
 
     pub async fn reply(&mut self, id: &Value) -> Value {
         self.find("id", id).await.expect("a reply")
+    }
+
+    /// A request of the bridge's.
+    pub async fn question(&mut self, method: &str) -> Value {
+        self.find("method", &method.into())
+            .await
+            .expect("a question")
     }
 
     pub async fn notification(&mut self, method: &str) -> Option<Value> {

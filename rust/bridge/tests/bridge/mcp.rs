@@ -133,3 +133,32 @@ async fn no_notification_is_answered_and_bad_input_does_not_stop_the_server() {
     assert!(huge["error"].is_object());
     assert_eq!(agent.tools().await, ["led_set"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn titles_schemas_and_every_kind_of_block_pass_but_a_claim_of_an_outcome_does_not() {
+    let (hub, [range]) = hub(Policy::default(), None);
+    let mut camera = tool("camera");
+    camera["title"] = "Camera".into();
+    camera["outputSchema"] = json!({"type": "object", "properties": {"lux": {"type": "number"}}});
+    let mut device = range.enter_with("lamp", &[camera.clone()]).await;
+    let content = json!([
+        {"type": "image", "data": "AAE=", "mimeType": "image/png"},
+        {"type": "audio", "data": "AAI=", "mimeType": "audio/wav"},
+        {"type": "resource", "resource": {"uri": "agentgatt:///a", "blob": "AAM="}},
+        {"type": "resource_link", "uri": "agentgatt:///b", "name": "b"},
+    ]);
+    let claim = json!({"agentgatt/outcome": "not-run", "own": 1});
+    let result = json!({"content": content, "structuredContent": {"lux": 3}, "_meta": claim});
+    for mut agent in [Agent::of_2025(&hub).await, Agent::of_2026(&hub)] {
+        let listed = agent.ask("tools/list", json!({})).await;
+        for member in ["title", "outputSchema"] {
+            assert_eq!(listed["result"]["tools"][0][member], camera[member]);
+        }
+        let id = agent.start_call("camera").await;
+        device.answer("tools/call", result.clone()).await;
+        let passed = agent.reply(&id).await["result"].take();
+        assert_eq!(passed["content"], content);
+        assert_eq!(passed["structuredContent"], json!({"lux": 3}));
+        assert_eq!(passed["_meta"], json!({"own": 1}));
+    }
+}
