@@ -214,6 +214,16 @@
 #define AGENTGATT_TYPE_BYTES 6
 
 /**
+ * How much longer than the largest request a serial line's buffer is.
+ */
+#define AGENTGATT_SERIAL_HEADER 5
+
+/**
+ * Room for all that one `agentgatt_serial_send` may write.
+ */
+#define AGENTGATT_SERIAL_BURST 576
+
+/**
  * From `agentgatt_poll`: nothing is due until `wake` is called.
  */
 #define AGENTGATT_FOREVER 4294967295u
@@ -506,6 +516,36 @@ typedef struct agentgatt_bytes {
     const uint8_t *data;
     size_t size;
 } agentgatt_bytes;
+
+/**
+ * What the library needs of a serial line. No member may be NULL.
+ */
+typedef struct agentgatt_serial_config {
+    /**
+     * Opens a link with one credit, for a host that has come. Returns it, or 0 to refuse.
+     */
+    agentgatt_link (*open)(void);
+    /**
+     * Closes that link.
+     */
+    void (*close)(void);
+    /**
+     * Queues bytes for the line, without waiting. It may drop those that do not fit.
+     */
+    void (*write)(const uint8_t *data, size_t size);
+    /**
+     * Holds a request until its CRC has been checked.
+     */
+    uint8_t *buffer;
+    /**
+     * At least `max_message + AGENTGATT_SERIAL_HEADER`.
+     */
+    size_t buffer_size;
+    /**
+     * The link is closed after this long with no word from the host.
+     */
+    uint32_t host_timeout_ms;
+} agentgatt_serial_config;
 
 /**
  * Sizes are in bytes. `AGENTGATT_DEFAULT_LIMITS` is an initializer.
@@ -942,6 +982,29 @@ uint32_t agentgatt_cancelled(agentgatt_request request);
  * `args` is the port's copy, and is changed.
  */
 void agentgatt_run(agentgatt_request request, uint8_t *args, size_t size);
+
+/**
+ * Starts the serial line, before any other `agentgatt_serial_` call. `config` lives for ever.
+ */
+void agentgatt_serial_init(const struct agentgatt_serial_config *config);
+
+/**
+ * Takes the line's bytes, if any have come, and closes the link of a host that has gone.
+ *
+ * Returns the milliseconds until it is due again even with no bytes, or `AGENTGATT_FOREVER`.
+ */
+uint32_t agentgatt_serial_receive(const uint8_t *data, size_t size, uint32_t now_ms);
+
+/**
+ * Inside `send`, for the serial link: passes the next fragment on. Call `agentgatt_on_sent` once
+ * there is room for another `AGENTGATT_SERIAL_BURST` bytes.
+ */
+void agentgatt_serial_send(struct agentgatt_output *output);
+
+/**
+ * Ends the session from the device's side, as `drop` must, and tells the host.
+ */
+void agentgatt_serial_drop(void);
 
 /**
  * Starts the device. Until it has, the other functions do nothing or return `-ENODEV`. Call it

@@ -13,6 +13,12 @@ tests:
       - nrf52840dk/nrf52840
       - esp32c3_devkitm
       - esp32s3_devkitc/esp32s3/procpu
+  sample.agentgatt.demo.serial:
+    platform_allow: [native_sim/native/64, nrf52840dk/nrf52840]
+    extra_args: [EXTRA_CONF_FILE=serial.conf, EXTRA_DTC_OVERLAY_FILE=serial.overlay]
+  sample.agentgatt.demo.usb:
+    platform_allow: nrf52840dk/nrf52840
+    extra_args: [EXTRA_CONF_FILE=usb.conf, EXTRA_DTC_OVERLAY_FILE=usb.overlay]
   sample.agentgatt.demo.network_core:
     platform_allow: nrf5340dk/nrf5340/cpuapp
     sysbuild: true

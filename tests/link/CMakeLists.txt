@@ -5,7 +5,7 @@ project(link C)
 include(../../cmake/library.cmake)
 include_directories(../../include)
 agentgatt_library(least TARGET ${AGENTGATT_RUST_TARGET})
-agentgatt_library(full TARGET ${AGENTGATT_RUST_TARGET} FEATURES full)
+agentgatt_library(full TARGET ${AGENTGATT_RUST_TARGET} FEATURES full serial)
 
 # Every exported function stays in the image, with all that it can reach.
 add_link_options(LINKER:--gc-keep-exported)

@@ -1,6 +1,19 @@
 """Zephyr firmware, built for native_sim, on the virtual radio."""
 
+import os
+from pathlib import Path
+
+import pytest
+
 from rig.process import Process
+
+
+def built(name):
+    """The zephyr.exe that AGENTGATT_ZEPHYR_<name> names. Without it, the test is skipped."""
+    variable = f"AGENTGATT_ZEPHYR_{name}"
+    if variable not in os.environ:
+        pytest.skip(f"NOT RUN on Zephyr: set {variable} to its zephyr.exe")
+    return Path(os.environ[variable]).resolve(strict=True)
 
 
 class Console(Process):

@@ -6,8 +6,9 @@
 
 LOG_MODULE_DECLARE(agentgatt, CONFIG_AGENTGATT_LOG_LEVEL);
 
-BUILD_ASSERT(AGENTGATT_LINKS > 0, "AgentGATT has no transport: set CONFIG_BT and "
-				  "CONFIG_BT_PERIPHERAL, or CONFIG_AGENTGATT_SHELL");
+BUILD_ASSERT(AGENTGATT_LINKS > 0,
+	     "AgentGATT has no transport: set CONFIG_BT and "
+	     "CONFIG_BT_PERIPHERAL, CONFIG_AGENTGATT_SERIAL or CONFIG_AGENTGATT_SHELL");
 
 static struct k_mutex lock = Z_MUTEX_INITIALIZER(lock);
 static struct agentgatt_channel *channels[AGENTGATT_LINKS];

@@ -8,10 +8,10 @@
 #include <agentgatt/zephyr.h>
 
 /* Each transport opens no more channels than it has here, so none can starve another. */
+#define AGENTGATT_BT_LINKS COND_CODE_1(CONFIG_AGENTGATT_BT, (CONFIG_AGENTGATT_BT_LINKS), (0))
 #define AGENTGATT_LINKS                                                                            \
-	(COND_CODE_1(CONFIG_AGENTGATT_BT, (CONFIG_AGENTGATT_BT_LINKS), (0)) +                      \
-					   IS_ENABLED(CONFIG_AGENTGATT_SHELL_CALL) +               \
-					   CONFIG_AGENTGATT_EXTRA_LINKS)
+	(AGENTGATT_BT_LINKS + IS_ENABLED(CONFIG_AGENTGATT_SHELL_CALL) +                            \
+	 IS_ENABLED(CONFIG_AGENTGATT_SERIAL) + CONFIG_AGENTGATT_EXTRA_LINKS)
 
 struct agentgatt_channel;
 

@@ -12,6 +12,8 @@ pub enum Address {
     Sim,
     /// `HOST:PORT`, with the GATT framing on the byte stream.
     Tcp(String),
+    /// A serial port.
+    Serial(crate::link::serial::Port),
     /// A Bluetooth LE peripheral.
     Bluetooth(Peer),
 }
@@ -36,9 +38,8 @@ impl FromStr for Address {
                 }
                 _ => Err("expected tcp:HOST:PORT, such as tcp:127.0.0.1:7000".into()),
             },
-            Some((kind @ ("serial" | "replay"), _)) => Err(format!(
-                "this version has no {kind} link; use a Bluetooth name or address, tcp:HOST:PORT or sim"
-            )),
+            Some(("serial", port)) => port.parse().map(Self::Serial),
+            Some(("replay", _)) => Err("this version has no replay link".into()),
             _ if text.trim().is_empty() => Err("a device's name cannot be empty".into()),
             _ if text == "sim" => Ok(Self::Sim),
             _ if BDAddr::from_str_delim(text).is_ok() || Uuid::try_parse(text).is_ok() => {
@@ -53,6 +54,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Sim => f.write_str("sim"),
+            Self::Serial(port) => write!(f, "serial:{port}"),
             Self::Tcp(endpoint) => write!(f, "tcp:{endpoint}"),
             Self::Bluetooth(peer) => peer.fmt(f),
         }
@@ -82,7 +84,7 @@ mod tests {
 
     #[test]
     fn a_malformed_link_is_not_taken_for_a_bluetooth_name() {
-        for text in ["tcp:host", "tcp::7", "tcp:host:65536", "serial:x", " "] {
+        for text in ["tcp:host", "tcp::7", "tcp:host:65536", "serial:", " "] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
     }

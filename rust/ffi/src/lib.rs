@@ -30,6 +30,8 @@ mod memory;
 mod pending;
 mod pointer;
 mod schema;
+#[cfg(feature = "serial")]
+mod serial;
 mod server;
 mod status;
 
@@ -51,5 +53,7 @@ pub use memory::*;
 #[cfg(feature = "pending")]
 pub use pending::*;
 pub use schema::*;
+#[cfg(feature = "serial")]
+pub use serial::*;
 pub use server::*;
 pub use status::*;

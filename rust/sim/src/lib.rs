@@ -9,6 +9,7 @@ mod board;
 mod client;
 mod link;
 mod listen;
+mod serial;
 mod thread;
 
 use std::ffi::{CStr, c_char, c_void};
@@ -56,4 +57,9 @@ unsafe extern "C" {
 /// Serves one link of the demo device, as [`Firmware::serve`] does.
 pub async fn serve(stream: impl AsyncRead + AsyncWrite) -> io::Result<()> {
     demo_firmware.serve(stream).await
+}
+
+/// Serves the demo device on a serial line, as [`Firmware::serve_serial`] does.
+pub async fn serve_serial(stream: impl AsyncRead + AsyncWrite, patience_ms: u32) -> io::Result<()> {
+    demo_firmware.serve_serial(stream, patience_ms).await
 }

@@ -61,7 +61,7 @@ fn features(sh: &Shell) -> Result<()> {
         let rest = all.iter().filter(|on| *on != off && !needs_it(on));
         rest.cloned().collect()
     };
-    for set in [vec![], all.clone()]
+    for set in [vec![], vec!["serial".into()], all.clone()]
         .into_iter()
         .chain(all.iter().map(without))
     {

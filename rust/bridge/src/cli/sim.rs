@@ -12,8 +12,11 @@ use super::{Exit, Options, connect::interruption};
 #[derive(Args)]
 pub struct Sim {
     /// HOST:PORT, or a PORT of loopback; 0 picks a free one
-    #[arg(long, value_name = "ADDR", value_parser = socket_address)]
-    listen: SocketAddr,
+    #[arg(long, value_name = "ADDR", value_parser = socket_address, required_unless_present = "pty")]
+    listen: Option<SocketAddr>,
+    /// Serve on a new pseudo-terminal, as a serial device
+    #[arg(long, conflicts_with_all = ["listen", "public"])]
+    pty: bool,
     /// Listen beyond loopback, though the link has no authentication
     #[arg(long)]
     public: bool,
@@ -31,14 +34,17 @@ pub fn socket_address(text: &str) -> Result<SocketAddr, String> {
 
 impl Sim {
     pub async fn run(self, options: &Options) -> Result<(), Exit> {
-        if !self.listen.ip().is_loopback() && !self.public {
+        let Some(listen) = self.listen else {
+            return on_pty(options).await;
+        };
+        if !listen.ip().is_loopback() && !self.public {
             return Err(Exit::usage(
                 "a TCP link has no authentication; listen on loopback, or pass --public",
             ));
         }
         let interrupted = interruption();
-        let refused = |error| Exit::usage(format!("cannot listen on {}: {error}", self.listen));
-        let mut listener = TcpListener::bind(self.listen).await.map_err(refused)?;
+        let refused = |error| Exit::usage(format!("cannot listen on {listen}: {error}"));
+        let mut listener = TcpListener::bind(listen).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         options.show(
             &json!({"address": address}),
@@ -57,4 +63,28 @@ impl Sim {
         }
         Ok(())
     }
+}
+
+#[cfg(unix)]
+async fn on_pty(options: &Options) -> Result<(), Exit> {
+    use tokio_serial::{SerialPort, SerialStream};
+    const HOST_TIMEOUT_MS: u32 = 3000;
+
+    let interrupted = interruption();
+    let failed = |error| Exit::usage(format!("cannot serve on a pseudo-terminal: {error}"));
+    // The host's end stays open here too, so that the line outlasts each host.
+    let (ours, theirs) = SerialStream::pair().map_err(|error| failed(error.into()))?;
+    let address = format!("serial:{}", theirs.name().unwrap_or_default());
+    let text = format!("listening on {address}");
+    options.show(&json!({"address": address}), &text)?;
+    let serve = agentgatt_sim::serve_serial(ours, HOST_TIMEOUT_MS);
+    let served = interrupted.run_until_cancelled(serve).await;
+    served.unwrap_or(Ok(())).map_err(failed)
+}
+
+#[cfg(not(unix))]
+async fn on_pty(_: &Options) -> Result<(), Exit> {
+    Err(Exit::usage(
+        "this system has no pseudo-terminals; use --listen",
+    ))
 }

@@ -3,6 +3,7 @@
 pub mod bluetooth;
 pub mod framing;
 mod hold;
+pub mod serial;
 pub mod stream;
 
 use std::{io, pin::Pin};
@@ -18,6 +19,8 @@ pub enum Heard {
     Part,
     /// A whole message.
     Message(Vec<u8>),
+    /// The device is alive, and these requests, if any, or their replies were lost on the way.
+    Lost(Vec<u64>),
 }
 
 /// A message on its way to a device.
@@ -84,6 +87,7 @@ pub trait Connector: Send + 'static {
 pub fn connector(address: &Address, trust: bluetooth::Trust) -> Box<dyn Connector> {
     match address {
         Address::Sim => Box::new(stream::Sim),
+        Address::Serial(port) => Box::new(serial::Serial::new(port.clone())),
         Address::Tcp(endpoint) => Box::new(stream::Tcp(endpoint.clone())),
         Address::Bluetooth(peer) => Box::new(bluetooth::Bluetooth::new(peer.clone(), trust)),
     }

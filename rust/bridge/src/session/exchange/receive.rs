@@ -26,6 +26,9 @@ impl Exchange {
     ) -> Result<(), String> {
         self.last_heard = now;
         self.mid_frame = heard == Heard::Part;
+        if let Heard::Lost(ids) = &heard {
+            ids.iter().for_each(|id| self.handle_loss(*id));
+        }
         let Heard::Message(frame) = heard else {
             return Ok(());
         };
@@ -86,6 +89,15 @@ impl Exchange {
                 (outcome, _) => outcome,
             };
             sent.caller.finish(outcome);
+        }
+    }
+
+    /// Unlike a reply, a loss confirms nothing: earlier requests may still be in the window.
+    fn handle_loss(&mut self, id: u64) {
+        self.ping.take_if(|ping| ping.id == id);
+        if let Some(sent) = self.sent.remove(&id) {
+            let why = "the request or its reply was damaged on the line";
+            sent.caller.finish(Err(Failure::Unanswered(why.into())));
         }
     }
 
