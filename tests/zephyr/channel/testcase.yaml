@@ -1,0 +1,4 @@
+tests:
+  agentgatt.channel:
+    tags: agentgatt
+    platform_allow: [native_sim/native/64, mps2/an521/cpu0]
