@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::setup;
-use score::Scenario;
 use server::Server;
 
 /// Each revision, and the number of server scenarios that the suite scores for it.
@@ -99,10 +98,16 @@ fn run_revision(sh: &Shell, revision: &str, count: usize) -> Result<usize> {
         passed += usize::from(scenario.has_passed());
         scenario.print(name);
     }
-    for (label, outcome) in [("passed", true), ("failed", false)] {
-        let is_so = |(_, scenario): &(_, &Scenario)| scenario.has_passed() == outcome;
-        let names: Vec<_> = results.iter().filter(is_so).map(|(n, _)| &n[..]).collect();
-        println!("not scored, {} {label}: {}", names.len(), names.join(" "));
+    let mut failing = Vec::new();
+    for (name, scenario) in results {
+        if scenario.has_passed() {
+            scenario.print(&format!("{name} (not scored)"));
+        } else {
+            failing.push(name);
+        }
+    }
+    if !failing.is_empty() {
+        println!("failed, and not scored: {}", failing.join(" "));
     }
     ensure!(
         output.status.success() || passed < count,
