@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rig.firmware import built
 from rig.radio import Radio
 
 # So that a run that is terminated still stops its radio, devices and guest.
@@ -28,9 +29,7 @@ def agentgatt():
 @pytest.fixture(scope="session")
 def zephyr_demo():
     """samples/demo, built for native_sim/native/64."""
-    if "AGENTGATT_ZEPHYR_DEMO" not in os.environ:
-        pytest.skip("NOT RUN on Zephyr: set AGENTGATT_ZEPHYR_DEMO to the demo's zephyr.exe")
-    return Path(os.environ["AGENTGATT_ZEPHYR_DEMO"]).resolve(strict=True)
+    return built("DEMO")
 
 
 @pytest.fixture

@@ -3,15 +3,13 @@
 import asyncio
 import contextlib
 import itertools
-import os
-from pathlib import Path
 
 import pytest
 from bumble.transport import open_transport
 
 from firmware.central import NOTIFY, Central
 from firmware.console import Fixture
-from rig.firmware import Firmware
+from rig.firmware import Firmware, built
 
 
 @pytest.fixture
@@ -24,9 +22,7 @@ def demo(zephyr_demo, radio, tmp_path):
 @pytest.fixture(scope="session")
 def zephyr_fixture():
     """tests/firmware/fixture, built for native_sim/native/64."""
-    if "AGENTGATT_ZEPHYR_FIXTURE" not in os.environ:
-        pytest.skip("NOT RUN on Zephyr: set AGENTGATT_ZEPHYR_FIXTURE to the fixture's zephyr.exe")
-    return Path(os.environ["AGENTGATT_ZEPHYR_FIXTURE"]).resolve(strict=True)
+    return built("FIXTURE")
 
 
 @pytest.fixture
