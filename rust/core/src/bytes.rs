@@ -86,17 +86,27 @@ pub fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
     if word(bytes, len - 4) != word(prefix, len - 4) {
         return false;
     }
-    for (word, other) in bytes
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(prefix.as_chunks::<4>().0)
-    {
-        if word != other {
+    let mut at = 0;
+    while at < len - 4 {
+        if word(bytes, at) != word(prefix, at) {
             return false;
         }
+        at += 4;
     }
     true
+}
+
+/// Like the standard `split`, in one shared copy.
+pub fn split(bytes: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
+    #[inline(never)]
+    fn next<'a>(rest: &mut Option<&'a [u8]>, separator: u8) -> Option<&'a [u8]> {
+        let bytes = (*rest)?;
+        let len = bytes.iter().take_while(|&&byte| byte != separator).count();
+        *rest = bytes.get(len + 1..);
+        bytes.get(..len)
+    }
+    let mut rest = Some(bytes);
+    core::iter::from_fn(move || next(&mut rest, separator))
 }
 
 /// For [`run`]: stops at `byte`, which is ASCII.

@@ -113,6 +113,12 @@ impl Envelope {
         self.spans.get(member as usize).copied().unwrap_or_default()
     }
 
+    /// A member's bytes, in one shared copy for the paths that are not hot.
+    #[inline(never)]
+    pub fn value<'a>(&self, member: Member, text: &'a [u8]) -> &'a [u8] {
+        self.get(member).of(text)
+    }
+
     /// The value at a path below `params`, or nothing. This reads `params` again, so it is for
     /// rare methods, and only until a string has been decoded in place.
     #[inline(never)]

@@ -21,7 +21,7 @@ impl<D: Device> Hub<D> {
     #[inline(never)]
     pub fn read_meta(&self, buffer: &mut [u8], offset: usize) -> usize {
         let mut len = 0usize;
-        Writer::stream(&mut |out| self.write_meta(out), &mut |byte| {
+        Writer::stream(&|out| self.write_meta(out), &mut |byte| {
             if let Some(place) = len.checked_sub(offset).and_then(|at| buffer.get_mut(at)) {
                 *place = byte;
             }

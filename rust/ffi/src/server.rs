@@ -75,7 +75,6 @@ pub(crate) fn with_hub(with: impl FnOnce(&'static Hub) -> Result<(), Error>) -> 
     errno(hub().ok_or(Error::Stale).and_then(with))
 }
 
-#[inline(never)]
 unsafe fn start(config: &'static agentgatt_config, place: &mut Place) -> Result<(), Problem> {
     let limits = &config.limits;
     if let Err(name) = limits.check() {

@@ -159,7 +159,7 @@ impl<D: Device> Hub<D> {
             .iter()
             .filter(|def| def.cell().is_listed())
         {
-            Writer::stream(&mut |out| list::entry(out, def, true), &mut |byte| {
+            Writer::stream(&|out| list::entry(out, def, true), &mut |byte| {
                 hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
             });
         }

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use crate::bytes;
 use crate::json::write::{Flow, Writer};
 
 /// Matches `uri` against `template`, and gives `variable` each name and its value's place. A value
@@ -47,7 +48,7 @@ pub fn matches(template: &[u8], uri: &[u8]) -> bool {
 
 /// The names of a template's variables.
 pub fn variables(template: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let opened = template.split(|&byte| byte == b'{').skip(1);
+    let opened = bytes::split(template, b'{').skip(1);
     opened.map(|part| {
         part.get(..part.iter().position(|&byte| byte == b'}').unwrap_or(0))
             .unwrap_or_default()

@@ -86,7 +86,9 @@ fn schema(schema: &'static impl Schema, place: &mut Place) -> Result<(), Problem
             "too many fields"
         } else if !ty.is_compiled() {
             OFF
-        } else if !field.has_values() || ty == Type::Number && !(finite(min) && finite(max)) {
+        } else if !field.has_values()
+            || ty == Type::Number && ty.is_compiled() && !(finite(min) && finite(max))
+        {
             "impossible range"
         } else if ty == Type::Enum && !has_choices(field) {
             "needs 1 to 100 .choices, none empty"

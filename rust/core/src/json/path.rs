@@ -2,6 +2,7 @@
 
 use super::items::Items;
 use super::number;
+use crate::bytes;
 
 /// Why a path gave no value.
 #[derive(Debug, PartialEq, Eq)]
@@ -14,10 +15,7 @@ pub enum Miss {
 
 /// The value at `path` in checked JSON. The empty path is the whole value.
 pub fn find<'a>(mut value: &'a [u8], path: &[u8]) -> Result<&'a [u8], Miss> {
-    for step in path
-        .split(|&byte| byte == b'/')
-        .filter(|step| !step.is_empty())
-    {
+    for step in bytes::split(path, b'/').filter(|step| !step.is_empty()) {
         value = child(value, step)?;
     }
     match value {

@@ -13,6 +13,11 @@ pub fn ascii_run(text: &[u8]) -> usize {
     })
 }
 
+/// Whether a JSON string must escape this byte.
+pub fn needs_escape(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\\' | ..0x20)
+}
+
 /// How many leading bytes mean themselves in a JSON string: whole UTF-8 characters other than
 /// quotes, backslashes and control characters.
 #[inline(never)]
@@ -20,7 +25,7 @@ pub fn clean_run(text: &[u8]) -> usize {
     let mut len = ascii_run(text);
     while let Some(&byte) = text.get(len) {
         if byte < 0x80 {
-            if matches!(byte, b'"' | b'\\' | ..0x20) {
+            if needs_escape(byte) {
                 break;
             }
             len += 1;
@@ -73,7 +78,7 @@ pub fn hex_digit(value: u8) -> u8 {
 /// Gives the number of bytes used, and what to write for them.
 pub fn escape<'a>(text: &'a [u8], scratch: &'a mut [u8; 6]) -> (usize, &'a [u8]) {
     let byte = text.first().copied().unwrap_or(0);
-    if matches!(byte, b'"' | b'\\' | ..0x20) {
+    if needs_escape(byte) {
         *scratch = [b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), hex_digit(byte)];
         let Some(&(letter, _)) = SHORT_ESCAPES.iter().find(|pair| pair.1 == byte) else {
             return (1, scratch);

@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
 
     /// Hands all that `write` writes to `take`, a few bytes at a time.
     #[inline(never)]
-    pub fn stream(write: &mut dyn FnMut(&mut Writer) -> Flow, take: &mut dyn FnMut(u8)) {
+    pub fn stream(write: &dyn Fn(&mut Writer) -> Flow, take: &mut dyn FnMut(u8)) {
         let mut position = Position::START;
         loop {
             let mut buffer = [0; 64];
@@ -192,15 +192,16 @@ impl<'a> Writer<'a> {
             return Ok(());
         };
         let mut scratch = [0; 6];
-        while let Some(rest @ [_, ..]) = text.get(offset..) {
+        while let Some(rest @ [first, ..]) = text.get(offset..) {
             // Looking no further than the fragment keeps a long text's cost linear.
-            let ahead = match (self.excess, self.partial) {
-                (0, 0) => rest.get(..self.room.len()).unwrap_or(rest),
-                (0, _) => &[],
+            let ahead = match self.excess {
+                0 => rest.get(..self.room.len()).unwrap_or(rest),
                 _ => rest,
             };
-            let (used, encoded) = match rest.split_at_checked(string::clean_run(ahead)) {
-                Some((run @ [_, ..], _)) => (run.len(), run),
+            let may_run = self.partial == 0 && !string::needs_escape(*first);
+            let run = may_run.then(|| rest.get(..string::clean_run(ahead)));
+            let (used, encoded) = match run.flatten() {
+                Some(run @ [_, ..]) => (run.len(), run),
                 _ => string::escape(rest, &mut scratch),
             };
             self.escaped |= used != encoded.len();

@@ -41,8 +41,7 @@ impl<F: Field> Fault<'_, F> {
                 });
             }
         };
-        out.then_text("Argument '", field.name())?;
-        out.lit(what)?;
+        out.format("Argument '$%", &[field.name(), what.as_bytes()])?;
         describe::in_words(out, field)
     }
 }

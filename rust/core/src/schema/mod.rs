@@ -5,6 +5,7 @@ pub mod decode;
 pub mod describe;
 pub mod encode;
 
+use crate::bytes;
 use crate::json::float;
 use crate::json::write::{Flow, Writer};
 
@@ -67,7 +68,7 @@ impl Type {
     fn full_range(self) -> [u32; 2] {
         match self {
             Self::Int => [i32::MIN as u32, i32::MAX as u32],
-            Self::Number => [f32::MIN.to_bits(), f32::MAX.to_bits()],
+            Self::Number if self.is_compiled() => [f32::MIN.to_bits(), f32::MAX.to_bits()],
             _ => [0, u32::MAX],
         }
     }
@@ -108,22 +109,23 @@ pub trait Field {
 
     /// An enum's choices, in order.
     fn choices(&self) -> impl Iterator<Item = &[u8]> {
-        self.choice_list().split(|&byte| byte == b'|')
+        bytes::split(self.choice_list(), b'|')
     }
 
     /// Whether its least value is no greater than its greatest.
     fn has_values(&self) -> bool {
-        let [min, max] = self.range().map(|bits| self.ty().rank(bits));
-        match self.ty() {
-            Type::Int | Type::Number => min as i32 <= max as i32,
+        let ([min, max], ty) = (self.range(), self.ty());
+        match ty {
+            Type::Int | Type::Number => ty.rank(min) as i32 <= ty.rank(max) as i32,
             _ => min <= max,
         }
     }
 
     /// Whether a value's bits, or a length, are within a range that has values. No NaN is.
     fn admits(&self, bits: u32) -> bool {
-        let [min, max] = self.range().map(|bits| self.ty().rank(bits));
-        self.ty().rank(bits).wrapping_sub(min) <= max.wrapping_sub(min)
+        let ([min, max], ty) = (self.range(), self.ty());
+        let above_min = |bits| ty.rank(bits).wrapping_sub(ty.rank(min));
+        above_min(bits) <= above_min(max)
     }
 
     /// Where an array's count is in the structure.

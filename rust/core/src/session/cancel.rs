@@ -69,7 +69,7 @@ fn mark_waiting(frames: &mut [u8], mut offset: usize, id: &[u8]) {
     {
         let (mut envelope, mut next) = (Envelope::EMPTY, 0);
         let is_single = read_message(payload, &mut next, &mut envelope).is_some() && next == 0;
-        if is_single && bytes::same(envelope.get(Member::Id).of(payload), id) {
+        if is_single && bytes::same(envelope.value(Member::Id, payload), id) {
             frame.mark_cancelled(frames);
         }
         offset = frame.end();

@@ -142,7 +142,7 @@ impl<D: Device> Session<D> {
         }
         if !has(Member::Id) && envelope.get(Member::Method).of(payload).starts_with(b"\"") {
             if matches!(method, Ok(Method::Cancelled)) {
-                let id = envelope.get(Member::RequestId).of(payload);
+                let id = envelope.value(Member::RequestId, payload);
                 self.cancel_by_id(id, now);
                 if CAN_LISTEN {
                     self.stop_listening(id);
@@ -190,9 +190,9 @@ impl<D: Device> Session<D> {
         payload: &mut [u8],
         now: u32,
     ) -> Served<D> {
-        let member = |member| envelope.get(member).of(payload);
-        let is_object = |value| is_nothing(value) || value.starts_with(b"{");
-        if !is_object(member(Member::Params)) || !is_object(member(Member::Arguments)) {
+        let member = |member| envelope.value(member, payload);
+        let is_object = |member| matches!(envelope.get(member).of(payload), [] | [b'n' | b'{', ..]);
+        if !is_object(Member::Params) || !is_object(Member::Arguments) {
             return Err(failure!(
                 INVALID_PARAMS,
                 "params and arguments must be objects"

@@ -65,7 +65,7 @@ impl<D: Device> Session<D> {
 
     #[inline(never)]
     fn identify_stateless(&mut self, envelope: &Envelope, payload: &[u8]) -> Result<(), Refusal> {
-        let member = |member| envelope.get(member).of(payload);
+        let member = |member| envelope.value(member, payload);
         let revision = Text::of(member(Member::Revision));
         let is_known = revision.is_some_and(|text| text.is(STATELESS_REVISION.as_bytes()));
         if !is_known && choice(member(Member::Revision), &REVISIONS).is_some() {
@@ -93,7 +93,7 @@ impl<D: Device> Session<D> {
     /// What the client of the current request can be asked.
     pub(super) fn abilities(&self, envelope: &Envelope, payload: &[u8]) -> Abilities {
         match self.caller.is_stateless() {
-            true => Abilities::of(envelope.get(Member::Capabilities).of(payload)),
+            true => Abilities::of(envelope.value(Member::Capabilities, payload)),
             false => self.host.abilities,
         }
     }

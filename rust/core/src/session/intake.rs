@@ -58,16 +58,11 @@ impl<D: Device> Session<D> {
         let mut next = self.batch_at;
         self.id.clear();
         self.caller = Default::default();
-        if frame.is_too_large() {
-            self.refuse_frame(failure!(
-                FRAME_TOO_LARGE,
-                "The message is longer than maxMessageSize"
-            ));
-        } else if read_message(payload, &mut next, &mut envelope).is_none() {
-            self.refuse_frame(failure!(
-                INVALID_JSON,
-                "The message is not valid UTF-8 JSON"
-            ));
+        if frame.is_too_large() || read_message(payload, &mut next, &mut envelope).is_none() {
+            self.refuse_frame(match frame.is_too_large() {
+                true => failure!(FRAME_TOO_LARGE, "The message is longer than maxMessageSize"),
+                false => failure!(INVALID_JSON, "The message is not valid UTF-8 JSON"),
+            });
         } else if self
             .dispatch(&envelope, payload, frame.is_cancelled(), now)
             .is_err()

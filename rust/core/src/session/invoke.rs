@@ -76,7 +76,7 @@ impl<D: Device> Session<D> {
         }
         let (mut request, mut abilities) = (Request::NONE, Abilities::default());
         if cfg!(feature = "pending") && (def.is_async() || def.is_blocking()) {
-            request = self.open_slot(def, envelope.get(Member::ProgressToken).of(payload), now)?;
+            request = self.open_slot(def, envelope.value(Member::ProgressToken, payload), now)?;
         }
         if may_ask {
             abilities = self.abilities(envelope, payload);

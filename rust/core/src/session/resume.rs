@@ -134,7 +134,7 @@ impl<D: Device> Session<D> {
         payload: &mut [u8],
         now: u32,
     ) -> Served<D> {
-        let state = Text::of(envelope.get(Member::RequestState).of(payload));
+        let state = Text::of(envelope.value(Member::RequestState, payload));
         let parked = state.and_then(|state| self.parked(state.0));
         let is_same = |&(parked, request): &(&D::Def, Request)| {
             self.calls.get(request.slot()).is_some_and(|call| {
@@ -148,7 +148,7 @@ impl<D: Device> Session<D> {
             INVALID_PARAMS,
             "The requestState is unknown, used, expired or another call's; nothing was run"
         ))?;
-        let token = self.progress_token(envelope.get(Member::ProgressToken).of(payload))?;
+        let token = self.progress_token(envelope.value(Member::ProgressToken, payload))?;
         let abilities = self.abilities(envelope, payload);
         self.ticket(request.slot(), |ticket| {
             ticket.wants_progress = !token.is_empty();
@@ -180,7 +180,7 @@ impl<D: Device> Session<D> {
         now: u32,
     ) -> Option<Body<D>> {
         let id =
-            Text::of(envelope.get(Member::Id).of(payload)).filter(|_| envelope.flaw.is_none())?;
+            Text::of(envelope.value(Member::Id, payload)).filter(|_| envelope.flaw.is_none())?;
         let (number, key) =
             id.0.split_at_checked(id.0.iter().position(|&byte| byte == b':')?)?;
         let (def, request) = self.parked(number)?;

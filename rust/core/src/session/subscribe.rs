@@ -207,7 +207,7 @@ impl<D: Device> Session<D> {
         let lists = names
             .iter()
             .fold(0, |lists, name| lists << 1 | u8::from(wants(name)));
-        let id = envelope.get(Member::Id).of(payload);
+        let id = envelope.value(Member::Id, payload);
         self.stop_listening(id);
         let listener = self.watch(Role::Listener(lists), id)?;
 
