@@ -39,7 +39,6 @@ pub struct Abilities(u8);
 
 impl Abilities {
     /// Reads MCP's client capabilities.
-    #[inline(never)]
     pub(crate) fn of(capabilities: &[u8]) -> Self {
         let mut bits = 0;
         for question in [Question::Elicit, Question::Sample, Question::Roots] {
@@ -66,7 +65,6 @@ impl NonForms {
     }
 
     /// Those among a reply's questions.
-    #[inline(never)]
     pub fn of<D: Device>(mut records: Records) -> Self {
         let (mut found, mut key) = (Self::default(), &[][..]);
         let mut tags = found.0.iter_mut();

@@ -59,7 +59,6 @@ pub struct Content<'a> {
 }
 
 impl<'a, D: Device> Call<'a, D> {
-    #[inline(always)]
     pub(crate) fn new(
         def: &'static D::Def,
         link: Link,

@@ -108,7 +108,6 @@ impl Envelope {
         escaped: false,
     };
 
-    #[inline(always)]
     pub fn get(&self, member: Member) -> Span {
         self.spans.get(member as usize).copied().unwrap_or_default()
     }
@@ -182,7 +181,6 @@ impl Envelope {
 }
 
 /// The name that `text` begins with. One that is spelled as expected needs no other check.
-#[inline(always)]
 fn plainly_named(text: &[u8], names: &'static [Name]) -> Option<&'static Name> {
     let initial = *text.first()?;
     let is_it =

@@ -66,7 +66,6 @@ impl Event<'_> {
     }
 
     /// Writes the notification.
-    #[inline(never)]
     pub(crate) fn write(self, out: &mut Writer) -> Flow {
         let level = LEVELS
             .get(usize::from(self.level.0))
@@ -121,7 +120,6 @@ impl Events {
         Ok(())
     }
 
-    #[inline(never)]
     pub fn front(&self) -> Option<Event<'_>> {
         let queued = self.buffer.get(self.start.into()..self.end.into())?;
         let (&[level, topic_len, low, high], rest) = queued.split_first_chunk()?;

@@ -67,7 +67,6 @@ impl<D: Device> Hub<D> {
     }
 
     /// Changes an open link, and asks for a poll if `with` says so.
-    #[inline(always)]
     fn update(&self, link: Link, with: impl FnOnce(&mut Shared<D>) -> bool) -> Result<(), Error> {
         let mailbox = self
             .mailboxes

@@ -25,7 +25,6 @@ pub struct Inbox {
 
 impl Inbox {
     /// Takes all of `data`, or none of it. `spare` is the buffer from `settled` on.
-    #[inline(always)]
     pub fn accept(&mut self, spare: &mut [u8], mut data: &[u8], max_message: usize) -> Option<()> {
         let mut next = *self;
         let mut used = self.len - self.settled;

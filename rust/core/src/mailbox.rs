@@ -99,7 +99,6 @@ impl<D: Device> Mailbox<D> {
     }
 
     /// Calls `collect` under the lock if anything was posted to `link`.
-    #[inline(always)]
     pub(crate) fn collect(&self, link: Link, collect: impl FnOnce(&mut Shared<D>)) {
         if self.posted.load(Relaxed) {
             self.lock_if(link, |shared| {
@@ -118,7 +117,6 @@ impl<D: Device> Mailbox<D> {
     }
 
     /// Like [`Self::lock`], but only while `link` is open.
-    #[inline(always)]
     pub(crate) fn lock_if<R>(
         &self,
         link: Link,

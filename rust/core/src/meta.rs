@@ -18,7 +18,6 @@ pub(crate) const SUPPORTED_VERSIONS: &str =
 
 impl<D: Device> Hub<D> {
     /// Copies Meta from `offset` into `buffer`, and gives its whole length.
-    #[inline(never)]
     pub fn read_meta(&self, buffer: &mut [u8], offset: usize) -> usize {
         let mut len = 0usize;
         Writer::stream(&|out| self.write_meta(out), &mut |byte| {
@@ -30,7 +29,6 @@ impl<D: Device> Hub<D> {
         len
     }
 
-    #[inline(never)]
     fn write_meta(&self, out: &mut Writer) -> Flow {
         let limits = self.device.limits();
         let mut hash = [0; 16];
@@ -68,7 +66,6 @@ impl<D: Device> Hub<D> {
     }
 
     /// `start` takes the versions and the device's name and version, and ends inside `_meta`.
-    #[inline(never)]
     fn describe(&self, out: &mut Writer, start: &str, versions: &str, announces: bool) -> Flow {
         let when = |is_on: bool, text: &'static str| if is_on { text.as_bytes() } else { b"" };
         out.format(

@@ -143,7 +143,6 @@ impl Reply {
     }
 
     /// Makes it ready for another call. Gives the hook for after it, which has not run.
-    #[inline(always)]
     pub(crate) fn finish<D: Device>(&mut self) -> Option<Hook> {
         self.unpin();
         self.reset::<D>(Outcome::Done);
@@ -189,7 +188,6 @@ impl Reply {
 
     /// Adds a record whose content `write` writes. What does not fit spoils the whole reply, so
     /// that nothing is cut short unseen.
-    #[inline(always)]
     pub(crate) fn push(
         &mut self,
         block: Block,
@@ -263,7 +261,6 @@ impl Reply {
 pub(crate) struct Records<'a>(&'a [u8]);
 
 impl<'a> Records<'a> {
-    #[inline(always)]
     fn next_raw(&mut self) -> Option<(Block, bool, &'a [u8])> {
         let (&[block, lent, low, high], rest) = self.0.split_first_chunk()?;
         let content;

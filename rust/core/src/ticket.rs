@@ -84,7 +84,6 @@ impl<D: Device> Ticket<D> {
 
 impl<D: Device> Shared<D> {
     /// The ticket of a call that is still to be answered, on a link that is still there.
-    #[inline(never)]
     fn open_ticket(&mut self, request: Request) -> Option<&mut Ticket<D>> {
         let ticket = self.tickets.get_mut(request.slot())?;
         let is_open = ticket.request == request && ticket.state == State::Open;
@@ -93,7 +92,6 @@ impl<D: Device> Shared<D> {
 }
 
 impl<D: Device> Hub<D> {
-    #[inline(always)]
     fn lock_for<R>(
         &self,
         request: Request,
@@ -155,7 +153,6 @@ impl<D: Device> Hub<D> {
         });
     }
 
-    #[inline(never)]
     fn answer(
         &self,
         request: Request,

@@ -57,7 +57,6 @@ impl Notice<'_> {
     pub const IS_COMPILED: bool = cfg!(any(feature = "subscriptions", feature = "dynamic"));
 
     /// Writes the notification.
-    #[inline(never)]
     pub fn write(self, out: &mut Writer) -> Flow {
         let watch = |place: u8| self.watches.get(usize::from(place));
         let text = |place| watch(place).map_or(&[][..], |watch| &watch.text);

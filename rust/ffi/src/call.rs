@@ -29,13 +29,11 @@ pub type agentgatt_hook = Option<unsafe extern "C" fn(context: *mut c_void)>;
 /// cbindgen:ignore
 pub(crate) type Call<'a> = agentgatt_core::call::Call<'a, agentgatt_config>;
 
-#[inline(always)]
 pub(crate) unsafe fn open<'a>(call: *mut agentgatt_call) -> &'a mut Call<'a> {
     // SAFETY: the library made this pointer from a `Call`, for the handler's duration.
     unsafe { &mut *call.cast() }
 }
 
-#[inline(always)]
 pub(crate) unsafe fn view<'a>(call: *const agentgatt_call) -> &'a Call<'a> {
     // SAFETY: as above.
     unsafe { &*call.cast() }

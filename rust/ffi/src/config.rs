@@ -114,7 +114,6 @@ pub struct agentgatt_config {
 }
 
 impl agentgatt_config {
-    #[inline(always)]
     pub(crate) fn status(&self, status: agentgatt_status) -> Status {
         match status {
             AGENTGATT_TOOL_PENDING => Status::Pending,
@@ -142,7 +141,6 @@ impl Device for agentgatt_config {
         Self::string(self.instructions.expose_provenance())
     }
 
-    #[inline(always)]
     fn limits(&self) -> Limits {
         Limits {
             max_message: self.limits.max_message as usize,
@@ -158,7 +156,6 @@ impl Device for agentgatt_config {
         unsafe { pointer::slice(self.defs.cast(), self.def_count) }
     }
 
-    #[inline(always)]
     fn inbox<R>(&self, link: usize, range: Range<usize>, with: impl FnOnce(&mut [u8]) -> R) -> R {
         debug_assert!(range.start <= range.end && range.end <= self.limits.window as usize);
         with(unsafe {
@@ -167,7 +164,6 @@ impl Device for agentgatt_config {
         })
     }
 
-    #[inline(always)]
     fn send(&self, link: Link, fragment: &mut Fragment<Self>) -> nb::Result<(), ()> {
         match unsafe { self.send.ok_or(())?(link.0, ptr::from_mut(fragment).cast()) } {
             0 => Ok(()),
@@ -199,7 +195,6 @@ impl Device for agentgatt_config {
             .is_none_or(|authorize| unsafe { authorize(link.0, def) } == 0)
     }
 
-    #[inline(always)]
     fn run(&self, call: &mut Call<Self>) -> Status {
         self.status(unsafe { (call.def.run)(ptr::from_mut(call).cast()) })
     }

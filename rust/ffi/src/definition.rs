@@ -100,7 +100,6 @@ pub struct agentgatt_def {
 impl Definition for agentgatt_def {
     type Schema = agentgatt_schema;
 
-    #[inline(always)]
     fn kind(&self) -> Kind {
         match self.kind {
             AGENTGATT_KIND_TOOL => Kind::Tool,

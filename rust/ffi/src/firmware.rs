@@ -11,12 +11,10 @@ critical_section::set_impl!(PortLock);
 
 // SAFETY: the port promises mutual exclusion.
 unsafe impl critical_section::Impl for PortLock {
-    #[inline(always)]
     unsafe fn acquire() -> u32 {
         unsafe { agentgatt_port_lock() }
     }
 
-    #[inline(always)]
     unsafe fn release(key: u32) {
         unsafe { agentgatt_port_unlock(key) }
     }

@@ -88,7 +88,6 @@ impl agentgatt_limits {
 }
 
 /// The start of a link's receive buffer.
-#[inline(always)]
 pub(crate) unsafe fn inbox(config: &Config, link: usize) -> *mut u8 {
     let from_end = (link + 1) * config.limits.window as usize;
     // SAFETY: `Arena::new` has set these bytes aside.
@@ -133,7 +132,6 @@ impl Arena {
     }
 
     /// `count` values that `make` makes, from this same memory if they need any.
-    #[inline(always)]
     pub fn array<T>(
         &mut self,
         count: u32,

@@ -18,7 +18,6 @@ pub unsafe fn slice_mut<'a>(data: *mut u8, len: usize) -> &'a mut [u8] {
     unsafe { core::slice::from_raw_parts_mut(data, len) }
 }
 
-#[inline(always)]
 pub unsafe fn string<'a>(text: *const c_char) -> &'a [u8] {
     if text.is_null() {
         return &[];

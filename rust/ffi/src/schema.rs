@@ -29,7 +29,6 @@ pub struct agentgatt_str {
 }
 
 impl agentgatt_str {
-    #[inline(always)]
     pub(crate) fn get(&self) -> &[u8] {
         if self.data.is_null() {
             // SAFETY: the macros take only string literals.
@@ -122,7 +121,6 @@ impl Field for agentgatt_field {
         unsafe { pointer::string(self.rules().choices) }
     }
 
-    #[inline(always)]
     fn ty(&self) -> Type {
         match self.r#type {
             AGENTGATT_TYPE_INT => Type::Int,

@@ -37,7 +37,6 @@ static POLLING: AtomicBool = AtomicBool::new(false);
 static mut HUB: MaybeUninit<Hub> = MaybeUninit::uninit();
 static mut SESSIONS: MaybeUninit<*mut [Session<agentgatt_config>]> = MaybeUninit::uninit();
 
-#[inline(always)]
 pub(crate) fn hub() -> Option<&'static Hub> {
     // SAFETY: it is written before `STARTED` is set, and only read afterwards.
     STARTED
@@ -46,7 +45,6 @@ pub(crate) fn hub() -> Option<&'static Hub> {
 }
 
 /// 0, or the negative `errno` value.
-#[inline(always)]
 pub(crate) fn errno(result: Result<(), Error>) -> i32 {
     result.map_or_else(error_code, |()| 0)
 }
@@ -70,7 +68,6 @@ fn error_code(error: Error) -> i32 {
 
 /// Runs `with` on the started device, and gives its result as `errno` does.
 #[allow(dead_code, reason = "only optional features use it")]
-#[inline(always)]
 pub(crate) fn with_hub(with: impl FnOnce(&'static Hub) -> Result<(), Error>) -> i32 {
     errno(hub().ok_or(Error::Stale).and_then(with))
 }

@@ -56,7 +56,6 @@ impl Page {
     }
 
     /// Writes the members of the result.
-    #[inline(always)]
     pub fn write<T: Definition>(self, out: &mut Writer, defs: &[&T]) -> Flow {
         out.lit(match self.kind {
             Kind::Resource if Kind::Resource.is_compiled() => r#""resources":["#,
@@ -88,7 +87,6 @@ impl Page {
 }
 
 /// Writes one definition, after a comma unless it is the `first`.
-#[inline(never)]
 pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
     out.clean = def.cell().clean.load(Relaxed);
     let kind = def.kind();

@@ -73,7 +73,6 @@ fn bucket<'a>(defs: &[&'a impl Definition], key: &[u8]) -> Option<&'a AtomicU16>
 }
 
 /// The definition of this kind with this name or URI.
-#[inline(never)]
 fn find<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a T> {
     let mut next = bucket(defs, key)?;
     loop {
@@ -86,7 +85,6 @@ fn find<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a
 }
 
 /// The same, unless it is withdrawn. A URI that no resource has may match a template.
-#[inline(always)]
 pub(crate) fn offered<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8]) -> Option<&'a T> {
     match find(defs, kind, key) {
         None if kind == Kind::Resource && Kind::Template.is_compiled() => matching(defs, key),
@@ -94,7 +92,6 @@ pub(crate) fn offered<'a, T: Definition>(defs: &[&'a T], kind: Kind, key: &[u8])
     }
 }
 
-#[inline(never)]
 fn matching<'a, T: Definition>(defs: &[&'a T], uri: &[u8]) -> Option<&'a T> {
     let mut templates = defs
         .iter()
@@ -104,7 +101,6 @@ fn matching<'a, T: Definition>(defs: &[&'a T], uri: &[u8]) -> Option<&'a T> {
 }
 
 /// Checks and indexes the definitions.
-#[inline(never)]
 pub(crate) fn build(
     defs: &[&'static impl Definition],
     can_pend: bool,
@@ -150,7 +146,6 @@ pub(crate) fn build(
 
 impl<D: Device> Hub<D> {
     /// Hashes all that the list methods return, with FNV-1a.
-    #[inline(never)]
     pub(crate) fn hash_catalog(&self) {
         let mut hash = 0xcbf2_9ce4_8422_2325_u64;
         for &def in self

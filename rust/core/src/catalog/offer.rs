@@ -22,7 +22,6 @@ impl<D: Device> Hub<D> {
     }
 
     /// Brings the lists and their hash up to date. Gives one bit for each list that changed.
-    #[inline(never)]
     pub(crate) fn apply_offers(&self) -> u8 {
         // Under the lock, so that an offer made from now on is either seen below or flagged again.
         critical_section::with(|_| self.offers_changed.store(false, Relaxed));

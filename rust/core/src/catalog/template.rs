@@ -7,7 +7,6 @@ use crate::json::write::{Flow, Writer};
 
 /// Matches `uri` against `template`, and gives `variable` each name and its value's place. A value
 /// is not empty, and ends at a slash or at the character that follows it in the template.
-#[inline(always)]
 fn walk<'a>(
     mut template: &'a [u8],
     uri: &[u8],
@@ -32,7 +31,6 @@ fn walk<'a>(
     (at == uri.len()).then_some(())
 }
 
-#[inline(never)]
 fn each_variable<'a>(
     template: &'a [u8],
     uri: &[u8],

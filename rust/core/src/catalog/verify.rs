@@ -67,7 +67,6 @@ pub(super) fn definition(
     Err(problem)
 }
 
-#[inline(never)]
 fn schema(schema: &'static impl Schema, place: &mut Place) -> Result<(), Problem> {
     if let Some(text) = schema.text() {
         let mut start = 0;

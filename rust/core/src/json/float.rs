@@ -31,7 +31,6 @@ impl Wide {
         }
     }
 
-    #[inline(never)]
     fn scale(&mut self, power_of_ten: i32) {
         for _ in 0..power_of_ten.unsigned_abs() {
             let mantissa = self.mantissa;
@@ -54,7 +53,6 @@ impl Wide {
 }
 
 /// The `f32` nearest to `digits` × 10^`power`, ties to even. It may be infinite.
-#[inline(never)]
 fn nearest(digits: u64, power: i32) -> u32 {
     if digits == 0 {
         return 0;

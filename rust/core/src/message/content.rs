@@ -14,7 +14,6 @@ struct Item<'a> {
 }
 
 /// The next block. `uri` and `mime_type` serve one that names none.
-#[inline(always)]
 fn next<'a, D: Device>(
     records: &mut Records<'a>,
     uri: &mut &'a [u8],
@@ -48,7 +47,6 @@ impl Item<'_> {
     }
 
     /// Writes it as the contents of a resource.
-    #[inline(never)]
     fn write_resource(&self, out: &mut Writer) -> Flow {
         out.then_text(r#"{"uri":""#, self.uri)?;
         out.optional(r#"","mimeType":""#, self.mime_type)?;
@@ -62,7 +60,6 @@ impl Item<'_> {
     }
 
     /// Writes it as a content block.
-    #[inline(always)]
     fn write_block(&self, out: &mut Writer) -> Flow {
         if cfg!(feature = "rich") && !matches!(self.block, Block::TEXT | Block::STRUCTURE) {
             return self.write_rich(out);
@@ -71,7 +68,6 @@ impl Item<'_> {
         out.lit(r#""}"#)
     }
 
-    #[inline(never)]
     fn write_rich(&self, out: &mut Writer) -> Flow {
         match self.block {
             Block::IMAGE | Block::AUDIO => {
@@ -158,7 +154,6 @@ pub fn write<D: Device>(
 }
 
 /// Writes the members of the result of `completion/complete`.
-#[inline(never)]
 pub fn completions<D: Device>(out: &mut Writer, mut records: Records, more: bool) -> Flow {
     out.lit(r#""completion":{"values":["#)?;
     let mut template = r#""$""#;

@@ -29,7 +29,6 @@ pub const CANCELLED: &Failure = failure!(CANCELLED, "Cancelled");
 
 impl Failure {
     /// Writes the rest of the response.
-    #[inline(never)]
     pub(super) fn write<D: Device>(
         &self,
         out: &mut Writer,

@@ -88,7 +88,6 @@ pub struct Response<'a, D: Device> {
 pub const NOTIFICATION: &str = r#"{"jsonrpc":"2.0","method":"notifications/"#;
 
 /// Writes `notifications/progress`.
-#[inline(never)]
 pub fn write_progress(out: &mut Writer, token: &[u8], done: u32, total: u32) -> Flow {
     out.format(
         r#"%progress","params":{"progressToken":%,"progress":"#,
@@ -103,7 +102,6 @@ pub fn write_progress(out: &mut Writer, token: &[u8], done: u32, total: u32) -> 
 }
 
 impl<D: Device> Response<'_, D> {
-    #[inline(always)]
     pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
         let Self {
             id, body, records, ..

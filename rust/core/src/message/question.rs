@@ -6,7 +6,6 @@ use crate::json::write::{Flow, Writer};
 use crate::reply::{Block, Records};
 
 /// Writes the next question's `method` and `params`.
-#[inline(never)]
 fn write_next<D: Device>(out: &mut Writer, records: &mut Records) -> Flow {
     let (Some((_, text)), Some((kind, json))) = (records.next::<D>(), records.next::<D>()) else {
         return Ok(());
@@ -36,7 +35,6 @@ fn next_key<'a, D: Device>(records: &mut Records<'a>) -> Option<&'a [u8]> {
 }
 
 /// Before 2026: the first question, as a request whose `id` is the number and the key.
-#[inline(never)]
 pub fn as_request<D: Device>(out: &mut Writer, number: u32, mut records: Records) -> Flow {
     let key = next_key::<D>(&mut records).unwrap_or_default();
     out.format(
@@ -48,7 +46,6 @@ pub fn as_request<D: Device>(out: &mut Writer, number: u32, mut records: Records
 }
 
 /// In 2026: the rest of an input-required response, with every question.
-#[inline(never)]
 pub fn as_result<D: Device>(out: &mut Writer, number: u32, mut records: Records) -> Flow {
     out.lit(r#","result":{"resultType":"input_required","requestState":""#)?;
     out.unsigned(number)?;

@@ -48,7 +48,6 @@ impl<F: Field> Fault<'_, F> {
 
 /// Fills the zeroed `target` from `json`, which is a checked object or nothing. Strings and bytes
 /// are decoded where they lie, and `target` points at them.
-#[inline(always)]
 pub fn arguments<'a, F: Field>(
     fields: &'a [F],
     json: &'a mut [u8],
@@ -92,7 +91,6 @@ pub fn arguments<'a, F: Field>(
     Ok(())
 }
 
-#[inline(always)]
 fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8]) -> Option<()> {
     *target.get_mut(field.presence_offset())? = 1;
     match field.capacity() {

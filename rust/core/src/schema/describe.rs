@@ -7,7 +7,6 @@ use crate::json::write::{Flow, Writer};
 pub const FIELD_SHIFT: u32 = 8;
 
 /// Writes `schema` as JSON Schema.
-#[inline(never)]
 pub fn json_schema(out: &mut Writer, schema: &impl Schema) -> Flow {
     if let Some(text) = schema.text() {
         return out.raw(text);
@@ -37,7 +36,6 @@ pub fn json_schema(out: &mut Writer, schema: &impl Schema) -> Flow {
 }
 
 /// Writes a field's description, with its unit, inside a string.
-#[inline(always)]
 pub fn description(out: &mut Writer, open: &str, field: &impl Field) -> Flow {
     out.then_text(open, field.description())?;
     if let unit @ [_, ..] = field.unit() {
@@ -103,7 +101,6 @@ fn property(out: &mut Writer, field: &impl Field) -> Flow {
     Ok(())
 }
 
-#[inline(never)]
 fn choices<'a>(out: &mut Writer, field: &impl Field, mut open: &'a str, between: &'a str) -> Flow {
     for choice in field.choices() {
         out.then_text(open, choice)?;
@@ -113,7 +110,6 @@ fn choices<'a>(out: &mut Writer, field: &impl Field, mut open: &'a str, between:
 }
 
 /// Says what a field allows, such as "an integer from 0 to 100".
-#[inline(never)]
 pub fn in_words(out: &mut Writer, field: &impl Field) -> Flow {
     if field.capacity() != 0 {
         out.lit("an array of at most ")?;

@@ -14,7 +14,6 @@ use crate::json::scan::Span;
 
 impl<D: Device> Session<D> {
     /// Searches the frames that have arrived since the last poll.
-    #[inline(always)]
     pub(super) fn find_cancellations(&mut self, frames: &mut [u8], now: u32) {
         while let Some(frame) = Frame::at(frames, self.inspected.into()) {
             // A message that is about to be served in any case need not be read twice.

@@ -103,7 +103,6 @@ impl<D: Device> Session<D> {
         self.conclude(Err(refusal));
     }
 
-    #[inline(always)]
     fn conclude(&mut self, result: Served<D>) {
         let counters = &self.hub.counters;
         counters.requests.raise();
@@ -123,7 +122,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves one message. `WouldBlock` means that it must be offered again later.
-    #[inline(always)]
     pub(super) fn dispatch(
         &mut self,
         envelope: &Envelope,
@@ -182,7 +180,6 @@ impl<D: Device> Session<D> {
         Ok(())
     }
 
-    #[inline(always)]
     fn serve(
         &mut self,
         method: Method,

@@ -55,7 +55,6 @@ impl Host {
 
 impl<D: Device> Session<D> {
     /// Notes a request's era.
-    #[inline(always)]
     pub(super) fn identify(&mut self, envelope: &Envelope, payload: &[u8]) -> Result<(), Refusal> {
         match envelope.get(Member::Revision).is_some() {
             true => self.identify_stateless(envelope, payload),
@@ -63,7 +62,6 @@ impl<D: Device> Session<D> {
         }
     }
 
-    #[inline(never)]
     fn identify_stateless(&mut self, envelope: &Envelope, payload: &[u8]) -> Result<(), Refusal> {
         let member = |member| envelope.value(member, payload);
         let revision = Text::of(member(Member::Revision));
@@ -99,7 +97,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Starts the link afresh, for `initialize`.
-    #[inline(never)]
     pub(super) fn greet(&mut self, envelope: &Envelope, payload: &[u8]) {
         self.host = Host {
             initialized: true,
@@ -121,7 +118,6 @@ impl<D: Device> Session<D> {
     }
 
     /// After a response: its request wants no more events.
-    #[inline(always)]
     pub(super) fn narrow_level(&self) {
         if cfg!(feature = "stateless") && self.host.has_been_stateless {
             self.publish_level();
@@ -129,7 +125,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Tells other threads the least level that the host or any of its requests wants.
-    #[inline(never)]
     fn publish_level(&self) {
         if !cfg!(feature = "events") {
             return;

@@ -15,7 +15,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Sends until [`Self::sent`] reaches `limit`. Gives whether a message, or the wait after one, ended.
-    #[inline(always)]
     pub(super) fn transmit(&mut self, limit: u32, confirmed: u32, now: u32) -> bool {
         let mut finished = false;
         loop {
@@ -57,7 +56,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives whether that was the message's last fragment.
-    #[inline(always)]
     fn send_fragment(&mut self) -> nb::Result<bool, ()> {
         let (device, link) = (self.hub.device, self.link);
         let mut fragment = Fragment {
@@ -81,7 +79,6 @@ pub struct Fragment<'a, D: Device> {
 
 impl<D: Device> Fragment<'_, D> {
     /// Gives its length, or `None` if `buffer` cannot hold a length prefix.
-    #[inline(always)]
     pub fn write(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let session = &mut *self.session;
         let (size, position) = (buffer.len(), session.outgoing.position);

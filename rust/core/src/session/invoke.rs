@@ -19,7 +19,6 @@ pub const NOT_ALLOWED: &str = "The device does not allow this";
 
 impl<D: Device> Session<D> {
     /// The definition that a string value names, and the value decoded.
-    #[inline(always)]
     pub(super) fn find<'a>(
         &mut self,
         kind: Kind,
@@ -42,7 +41,6 @@ impl<D: Device> Session<D> {
         Err(self.name_unknown(unknown, key))
     }
 
-    #[inline(always)]
     pub(super) fn call(
         &mut self,
         kind: Kind,

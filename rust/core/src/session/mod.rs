@@ -97,7 +97,6 @@ fn remaining(deadline: u32, now: u32) -> Option<u32> {
 
 /// Gives each of a device's links its turn. Returns the milliseconds until the next poll is due,
 /// unless the device is woken first.
-#[inline(always)]
 pub fn poll<D: Device>(hub: &Hub<D>, sessions: &mut [Session<D>], now: u32) -> u32 {
     let mut wait = FOREVER;
     for (index, session) in sessions.iter_mut().enumerate() {
@@ -159,7 +158,6 @@ impl<D: Device> Session<D> {
 
     /// Acts on cancellations, serves at most one request, and sends what the link has credit for.
     /// Gives the milliseconds until the next poll is due, unless the device is woken first.
-    #[inline(always)]
     fn poll(&mut self, index: usize, now: u32) -> u32 {
         let Some(view) = self.mailbox.lock(|shared| {
             Some(View {
@@ -220,7 +218,6 @@ impl<D: Device> Session<D> {
 
     /// Sends what it can and watches for a stall. Gives whether a message or the wait after one
     /// ended, and the milliseconds until it should be called again.
-    #[inline(always)]
     fn output(&mut self, view: &View, now: u32) -> (bool, u32) {
         let finished = self.transmit(
             view.credits.wrapping_add(view.confirmed),

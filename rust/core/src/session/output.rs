@@ -109,7 +109,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives whether the new round has anything in it.
-    #[inline(always)]
     fn start_round(&mut self) -> bool {
         let mut was_posted = false;
         self.mailbox.collect(self.link, |shared| {
@@ -241,7 +240,6 @@ impl<D: Device> Session<D> {
     }
 
     /// `payload` is the latest request, as far as its `id` if that was too long to copy.
-    #[inline(always)]
     fn write(&self, out: &mut Writer, payload: &[u8]) -> Flow {
         let body = self.outgoing.body;
         let call = |slot: u8| self.calls.get(usize::from(slot)).ok_or(Full);

@@ -40,7 +40,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Works on a slot's ticket under the lock.
-    #[inline(always)]
     pub(super) fn ticket<R>(
         &self,
         slot: usize,
@@ -51,12 +50,10 @@ impl<D: Device> Session<D> {
     }
 
     /// The slot of the pending call with this `id`.
-    #[inline(always)]
     pub(super) fn slot_of(&self, id: &[u8]) -> Option<usize> {
         (self.has_pending() && !id.is_empty()).then(|| self.search(id))?
     }
 
-    #[inline(never)]
     fn search(&self, id: &[u8]) -> Option<usize> {
         slots(self.busy).find(|&slot| {
             self.calls
@@ -128,7 +125,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives back the slot of a call that did not become pending. False if it has been answered.
-    #[inline(never)]
     pub(super) fn withdraw_slot(&mut self, request: Request) -> bool {
         let bit = 1 << request.slot();
         let withdrawn = self.mailbox.lock(|shared| {
@@ -142,7 +138,6 @@ impl<D: Device> Session<D> {
         withdrawn.inspect(|()| self.busy &= !bit).is_some()
     }
 
-    #[inline(never)]
     pub(super) fn cancel_by_id(&mut self, id: &[u8], now: u32) {
         if let Some(slot) = self.slot_of(id) {
             self.cancel(slot, Cancel::Client, now);
@@ -157,7 +152,6 @@ impl<D: Device> Session<D> {
 
     /// Runs the cancel hook and starts the grace period, unless the call has ended or been
     /// cancelled before. Gives whether it did.
-    #[inline(never)]
     pub(super) fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
         let Some((def, request, mut is_parked)) = self.ticket(slot, |ticket| {
             let is_first = ticket.state == State::Open && ticket.cancelled.is_none();
@@ -178,7 +172,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Acts on deadlines that have come, and gives the milliseconds until the next.
-    #[inline(never)]
     pub(super) fn expire(&mut self, now: u32) -> u32 {
         let mut wait = FOREVER;
         for slot in slots(self.busy) {
@@ -206,7 +199,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Ends every pending call of a link that can carry no more answers.
-    #[inline(never)]
     pub(super) fn abandon_calls(&mut self) {
         if !self.has_pending() {
             return;
@@ -231,7 +223,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Makes a slot free, and gives it back its buffer if this thread had that.
-    #[inline(never)]
     pub(super) fn free_slot(&mut self, slot: usize, reply: Option<&'static mut Reply>) {
         let bit = 1 << slot;
         self.busy &= !bit;

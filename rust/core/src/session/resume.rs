@@ -42,7 +42,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Readies a new call's slot for questions.
-    #[inline(never)]
     pub(super) fn prepare_to_ask(
         &mut self,
         request: Request,
@@ -61,7 +60,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives the message that puts a slot's questions.
-    #[inline(never)]
     pub(super) fn park(&mut self, slot: usize, non_forms: NonForms, now: u32) -> Body<D> {
         let number = self.asked(slot).map_or(0, |asked| {
             // The time keeps a number from before a restart from matching one after it.
@@ -90,7 +88,6 @@ impl<D: Device> Session<D> {
 
     /// If every slot is taken, ends the call that is nearest to its time limit among those that wait
     /// for a 2026 client to call again, since that may never happen.
-    #[inline(never)]
     pub(super) fn make_room(&mut self, now: u32) -> Option<()> {
         let mut nearest = None;
         for (slot, call) in self.calls.iter().enumerate() {
@@ -110,7 +107,6 @@ impl<D: Device> Session<D> {
     }
 
     /// The call that waits for the answer with this number.
-    #[inline(never)]
     fn parked(&mut self, number: &[u8]) -> Option<(&'static D::Def, Request)> {
         let number = u32::try_from(number::integer(number)?).ok()?;
         let slot = slots(self.busy).find(|&slot| slot == number as usize % 32)?;
@@ -125,7 +121,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves a 2026 call that brings a `requestState`.
-    #[inline(never)]
     pub(super) fn retry(
         &mut self,
         def: &'static D::Def,
@@ -172,7 +167,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Takes a host's response. One that no call waits for is ignored.
-    #[inline(never)]
     pub(super) fn take_response(
         &mut self,
         envelope: &Envelope,
@@ -195,7 +189,6 @@ impl<D: Device> Session<D> {
         self.resume(def, request, answers, payload, now)
     }
 
-    #[inline(never)]
     fn resume(
         &mut self,
         def: &'static D::Def,

@@ -32,7 +32,6 @@ impl Watches {
     }
 
     /// The next notice: its listener and its subject.
-    #[inline(never)]
     pub fn next(&mut self) -> Option<(u8, Subject)> {
         for (list, listeners) in self.changed.iter_mut().enumerate() {
             if let Some(listener) = take_lowest(listeners) {
@@ -77,7 +76,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives a place its role, and tells other threads which URI it watches.
-    #[inline(never)]
     fn assign(&mut self, place: usize, role: Role) -> Option<()> {
         let watches = self.watches.first_mut()?;
         let watch = watches.table.get_mut(place)?;
@@ -99,7 +97,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Frees the places that `is_ending` picks.
-    #[inline(never)]
     fn unwatch(&mut self, is_ending: &dyn Fn(usize, &Watch) -> bool) {
         for place in 0..self.table().len() {
             if self
@@ -112,7 +109,6 @@ impl<D: Device> Session<D> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn forget_watches(&mut self) {
         if let Some(watches) = self.watches.first_mut() {
             watches.changed = [0; 3];
@@ -121,7 +117,6 @@ impl<D: Device> Session<D> {
     }
 
     /// The place of a watch, which is added unless it is there.
-    #[inline(never)]
     fn watch(&mut self, role: Role, text: &[u8]) -> Result<u8, Refusal> {
         // A notice that is being sent still reads its places, even if they have been freed.
         let is_read = |place: usize| match self.outgoing.source {
@@ -160,7 +155,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Watches the resource that a string value names, for `listener`.
-    #[inline(never)]
     fn watch_resource(&mut self, listener: u8, value: &mut [u8]) -> Result<(), Refusal> {
         let (def, uri) = self.find(Kind::Resource, value, true)?;
         if !self.hub.device.authorize(self.link, def) {
@@ -170,7 +164,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves `resources/subscribe`, or `resources/unsubscribe`.
-    #[inline(never)]
     pub(super) fn subscribe(
         &mut self,
         on: bool,
@@ -189,7 +182,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves `subscriptions/listen`. A resource that does not exist is left out.
-    #[inline(never)]
     pub(super) fn listen(
         &mut self,
         envelope: &Envelope,
@@ -234,7 +226,6 @@ impl<D: Device> Session<D> {
     }
 
     /// Ends the `subscriptions/listen` with this `id`, if there is one.
-    #[inline(never)]
     pub(super) fn stop_listening(&mut self, id: &[u8]) {
         let is_it =
             |watch: &Watch| matches!(watch.role, Role::Listener(_)) && bytes::same(&watch.text, id);
