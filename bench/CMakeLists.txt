@@ -25,6 +25,8 @@ target_compile_definitions(full PRIVATE EVERY_FEATURE)
 file(STRINGS ../include/agentgatt/abi.h functions REGEX "^[a-z].*[ *]agentgatt_[a-z0-9_]+\\(")
 string(REGEX MATCHALL "agentgatt_[a-z0-9_]+\\(" functions "${functions}")
 list(TRANSFORM functions REPLACE "agentgatt_(.*)\\(" "\\1")
+# The serial line is a transport, and no part of `full`.
+list(FILTER functions EXCLUDE REGEX "^serial_")
 keep(full ${functions})
 
 add_executable(large main.c port.c tools.c ${base_library})
