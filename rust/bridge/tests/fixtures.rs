@@ -1,15 +1,29 @@
-//! The command against C firmware that has templates and asks questions.
+//! The bridge against C firmware that has templates and asks questions.
 
-use std::process::Stdio;
+use std::{process::Stdio, time::Duration};
 
+use agentgatt::{
+    address::Address,
+    conversation::{Abilities, Caller, Conversation, Step},
+    device::Device,
+    events::Events,
+    link::{self, bluetooth::Trust},
+};
 use agentgatt_fixtures::suite_firmware;
+use serde_json::json;
 use tokio::{io::AsyncWriteExt, net::TcpListener, process::Command};
 
-/// The exit status, and all that `agentgatt VERB DEVICE ARGUMENTS` printed with `typed` as input.
-async fn run(verb: &str, arguments: &[&str], typed: &str) -> (i32, String) {
+/// The name of a device that takes one link.
+async fn firmware() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let device = format!("tcp:{}", listener.local_addr().unwrap());
     tokio::spawn(async move { suite_firmware.serve(listener.accept().await?.0).await });
+    device
+}
+
+/// The exit status, and all that `agentgatt VERB DEVICE ARGUMENTS` printed with `typed` as input.
+async fn run(verb: &str, arguments: &[&str], typed: &str) -> (i32, String) {
+    let device = firmware().await;
     let cache = tempfile::tempdir().unwrap();
     let mut child = Command::new(env!("CARGO_BIN_EXE_agentgatt"))
         .args([verb, &device])
@@ -88,6 +102,33 @@ async fn a_person_fills_in_a_form_and_only_a_yes_is_consent() {
         assert!(
             status == expected && printed.contains(words),
             "{arguments:?}: {printed}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_withdrawn_question_frees_its_slot_on_the_device() {
+    let address: Address = firmware().await.parse().unwrap();
+    let connector = link::connector(&address, Trust::Paired);
+    let device = Device::start(address, connector, None, Events::default());
+    let link = device.attempted().await.unwrap();
+    // More than the 32 slots that a link can have.
+    for _ in 0..40 {
+        let caller = Caller {
+            abilities: Abilities::ALL,
+            progress: false,
+            cancel: Default::default(),
+        };
+        let call = (
+            "tools/call",
+            json!({"name": "test_input_required_result_multiple_inputs"}),
+        );
+        let mut conversation =
+            Conversation::start(&link, call, None, caller, Duration::from_secs(60));
+        let step = conversation.next().await;
+        assert!(
+            matches!(&step, Step::Questions(all) if all.len() == 3),
+            "{step:?}"
         );
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use agentgatt_core::code;
 use futures::future::try_join_all;
 use rmcp::{
     ErrorData,
@@ -11,7 +10,7 @@ use rmcp::{
 };
 
 use super::{Hub, errors};
-use crate::{device::Subscription, session::Failure};
+use crate::device::Subscription;
 
 /// For one session of the 2025 era, or one `subscriptions/listen`.
 pub const MAX_FOLLOWED: usize = 64;
@@ -85,9 +84,9 @@ pub async fn listen(hub: &Hub, sink: &SubscriptionSink) -> ErrorData {
         let followed = Followed::new(hub, uri).await?;
         // A device that is away is asked when it returns, and a resource that it lacks may come.
         if let Ok(link) = hub.devices[followed.device].connected().await
-            && let Err(failure @ Failure::Device { code, .. }) =
-                &followed.subscription.confirm(&link, hub.timeout).await
-            && *code != code::RESOURCE_NOT_FOUND
+            && let Err(failure) = followed.subscription.confirm(&link, hub.timeout).await
+            && !failure.is_unknown_resource()
+            && !link.session.is_lost()
         {
             let why = format!("cannot follow {uri}: {failure}");
             return Err(ErrorData::internal_error(why, None));

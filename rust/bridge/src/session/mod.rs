@@ -149,6 +149,11 @@ impl Session {
         self.change(|exchange, now| exchange.wind_down(driver::SHUT_DOWN, now));
     }
 
+    /// Whether the link has ended, or is being ended.
+    pub fn is_lost(&self) -> bool {
+        self.exchange().is_closed()
+    }
+
     /// Waits until the link has ended.
     pub async fn lost(&self) {
         self.0.lost.cancelled().await;

@@ -186,6 +186,14 @@ async fn a_device_s_refusal_to_be_followed_reaches_the_client() {
     device.refuse(&request, -32004).await;
     let reply = new.reply(&id).await;
     assert!(reply["error"]["message"].as_str().unwrap().contains(SOIL));
+    device.answer("resources/unsubscribe", json!({})).await;
+
+    let id = listen(&mut new, &[SOIL]).await;
+    device.expect("resources/subscribe").await;
+    while let Some(ping) = device.hear_within(Duration::from_secs(10)).await {
+        device.reply(&ping, json!({})).await;
+    }
+    assert!(new.reply(&id).await.to_string().contains("gave no answer"));
 }
 
 #[tokio::test(start_paused = true)]

@@ -206,6 +206,10 @@ impl Exchange {
         }
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_some()
+    }
+
     pub fn is_finished(&self) -> bool {
         self.closed.is_some() && self.sent.is_empty()
     }
