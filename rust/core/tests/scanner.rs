@@ -1,5 +1,6 @@
 //! The scanner and the string codec against serde_json, on seeded valid and damaged texts.
 
+use agentgatt_core::json::items::Items;
 use agentgatt_core::json::write::Writer;
 use agentgatt_core::json::{scan, string};
 use fastrand::Rng;
@@ -141,5 +142,30 @@ fn any_bytes_are_written_as_a_string_that_keeps_their_valid_characters() {
             serde_json::from_slice::<String>(&buffer[..len]).unwrap(),
             expected
         );
+    }
+}
+
+#[test]
+fn the_items_of_a_checked_container_are_those_that_serde_json_finds() {
+    let mut random = Rng::with_seed(4);
+    for _ in 0..20_000 {
+        let text = value(&mut random, 2);
+        let text = text.trim().as_bytes();
+        let expected: Value = serde_json::from_slice(text).unwrap();
+        let mut found = match expected {
+            Value::Object(_) => Value::Object(Default::default()),
+            Value::Array(_) => Value::Array(Vec::new()),
+            _ => expected.clone(),
+        };
+        let mut items = Items::default();
+        while items.advance(text).is_some() {
+            let item = serde_json::from_slice(items.value.of(text)).unwrap();
+            let name = [b"\"", items.name(text).0, b"\""].concat();
+            match &mut found {
+                Value::Array(elements) => elements.push(item),
+                object => object[serde_json::from_slice::<String>(&name).unwrap()] = item,
+            }
+        }
+        assert_eq!(found, expected, "{}", text.escape_ascii());
     }
 }

@@ -459,3 +459,20 @@ fn a_resumed_read_still_names_its_uri() {
         json!([{"uri": "test:///left/7", "mimeType": "text/plain", "text": "opened 7 by 3"}])
     );
 }
+
+#[test]
+fn a_round_holds_at_most_four_questions_that_are_not_forms() {
+    let device = extended();
+    device.on_call(|call, _| unsafe {
+        let null = ptr::null();
+        let asked = [c"a", c"b", c"c", c"d", c"e"]
+            .map(|key| agentgatt_ask(call, AGENTGATT_ROOTS, key.as_ptr(), null, null));
+        assert_eq!(asked, [1, 1, 1, 1, -22]);
+        AGENTGATT_TOOL_PENDING
+    });
+    let asked = device.connect(0).ask(&first_call("valve"));
+    assert_eq!(
+        asked["result"]["inputRequests"].as_object().unwrap().len(),
+        4
+    );
+}
