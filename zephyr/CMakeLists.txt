@@ -1,4 +1,5 @@
 include(${CMAKE_CURRENT_LIST_DIR}/../cmake/library.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/rust_target.cmake)
 
 set(features "")
@@ -10,9 +11,13 @@ foreach(feature pending blocking events resources prompts numbers bytes
   endif()
 endforeach()
 agentgatt_rust_target(target)
-agentgatt_library(rust_object TARGET ${target} FEATURES ${features})
 
 zephyr_library_named(agentgatt)
+if(CONFIG_AGENTGATT_PREBUILT)
+  agentgatt_link_prebuilt(${target} ${features})
+else()
+  agentgatt_library(rust_object TARGET ${target} FEATURES ${features})
+endif()
 zephyr_library_include_directories(src)
 zephyr_library_sources(${rust_object} src/channel.c src/server.c)
 zephyr_library_sources_ifdef(CONFIG_AGENTGATT_BLOCKING src/blocking.c)

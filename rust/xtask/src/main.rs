@@ -5,6 +5,7 @@ mod bench;
 mod conformance;
 mod costs;
 mod cross;
+mod dist;
 mod docs;
 mod header;
 mod lint;
@@ -40,6 +41,8 @@ enum Command {
     Conformance(conformance::Options),
     /// Measure each feature's flash and RAM, and write them to docs/mcp.md
     Costs,
+    /// Write the headers and prebuilt libraries to target/dist
+    Dist(dist::Options),
     /// Write include/agentgatt/abi.h from rust/ffi
     Header,
 }
@@ -54,6 +57,7 @@ fn run(command: Command) -> Result<()> {
         Command::Bench(options) => bench::run(&sh, &options),
         Command::Conformance(options) => conformance::run(&sh, &options),
         Command::Costs => costs::write(&sh),
+        Command::Dist(options) => dist::run(&sh, &options),
         Command::Header => header::write(&sh),
     }
 }

@@ -37,6 +37,13 @@ fn forbid(symbols: &[Symbol], is_bad: fn(&Symbol) -> bool, complaint: &str) -> R
     Ok(())
 }
 
+/// `it` names the library for a complaint.
+pub fn check_exports(library: &[Symbol], it: &str) -> Result<()> {
+    let is_entry = |s: &Symbol| s.name == "agentgatt_on_request" && s.kind == 'T';
+    ensure!(library.iter().any(is_entry), "{it} lacks its entry points");
+    forbid(library, is_foreign_export, &format!("{it} defines"))
+}
+
 pub fn check(sh: &Shell) -> Result<()> {
     for &target in Target::value_variants() {
         let name = target.name();
@@ -45,10 +52,8 @@ pub fn check(sh: &Shell) -> Result<()> {
 
         for features in ["least", "full"] {
             let object = symbols(&format!("{features}/agentgatt.o"))?;
-            let is_entry = |s: &Symbol| s.name == "agentgatt_on_request" && s.kind == 'T';
             let it = format!("the library for {name} ({features})");
-            ensure!(object.iter().any(is_entry), "{it} lacks its entry points");
-            forbid(&object, is_foreign_export, &format!("{it} defines"))?;
+            check_exports(&object, &it)?;
             forbid(&object, is_unexpected_import, &format!("{it} needs"))?;
             let image = symbols(&format!("{features}.elf"))?;
             forbid(&image, is_panic, &format!("{it} can panic"))?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{bare_metal, bench, conformance, docs, header, setup, symbols};
+use crate::{bare_metal, bench, conformance, dist, docs, header, setup, symbols};
 
 /// What the workspace's tests need to read the headers back and to compile them as C++.
 pub const HOST_PACKAGES: &str = "g++ libclang-dev";
@@ -17,6 +17,8 @@ pub enum Step {
     Docs,
     /// What the cross-built library defines and needs
     Symbols,
+    /// A prebuilt library links only with its own headers and features
+    Dist,
     /// samples/bare-metal, in QEMU
     BareMetal,
     /// The benchmark, against the committed counts
@@ -34,6 +36,7 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
         Step::Header => header::check(sh),
         Step::Docs => docs::check(sh),
         Step::Symbols => symbols::check(sh),
+        Step::Dist => dist::check(sh),
         Step::BareMetal => bare_metal::check(sh),
         Step::Bench => bench::check(sh),
         Step::Cargo => {
