@@ -33,3 +33,5 @@ zephyr_linker_sources(SECTIONS sections.ld)
 foreach(name agentgatt_cb agentgatt_entry)
   zephyr_iterable_section(NAME ${name} KVMA RAM_REGION GROUP RODATA_REGION)
 endforeach()
+
+add_subdirectory_ifdef(CONFIG_AGENTGATT_ADAPTERS adapters)
