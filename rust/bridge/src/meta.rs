@@ -18,6 +18,9 @@ pub struct Meta {
     pub window: Option<usize>,
     /// A hash of all that the list methods return.
     pub catalog: Option<String>,
+    /// Whether it has said that no call of its asks the client anything.
+    #[serde(skip)]
+    pub never_asks: bool,
 }
 
 impl Meta {
@@ -42,6 +45,7 @@ impl Meta {
             name: value["name"].as_str().map(|name| clean(name, MAX_NAME)),
             max_message_size: size("maxMessageSize").filter(|size| *size > 0),
             window: size("window"),
+            never_asks: value["asks"] == false,
             // A hash that had to be cleaned or cut could equal another one.
             catalog: match &value["catalog"] {
                 Value::String(hash) if clean(hash, 128) == *hash => Some(hash.clone()),

@@ -2,7 +2,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::device::{Device, Kind};
+use crate::device::{Definition, Device, Kind};
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
 use crate::json::{number, string};
@@ -31,6 +31,9 @@ impl<D: Device> Hub<D> {
 
     fn write_meta(&self, out: &mut Writer) -> Flow {
         let limits = self.device.limits();
+        // Questions are all that a bridge would gain from the longer requests of 2026.
+        let mut defs = self.device.definitions().iter();
+        let never_asks = cfg!(feature = "stateless") && !defs.any(|def| def.can_resume());
         let mut hash = [0; 16];
         for (digits, half) in hash.as_chunks_mut::<8>().0.iter_mut().zip(&self.catalog) {
             let mut bits = half.load(Relaxed);
@@ -40,12 +43,13 @@ impl<D: Device> Hub<D> {
             }
         }
         out.format(
-            r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"}"#,
+            r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"%}"#,
             &[
                 self.device.name(),
                 number::format(limits.max_message as u32, &mut [0; 10]),
                 number::format(limits.window as u32, &mut [0; 10]),
                 &hash,
+                if never_asks { br#","asks":false"# } else { b"" },
             ],
         )
     }

@@ -88,7 +88,7 @@ impl Conversation {
     ) -> Self {
         let mut conversation = Self {
             session: link.session.clone(),
-            stateless: link.catalog.stateless,
+            stateless: link.catalog.stateless && !link.info.meta.never_asks,
             stage: Stage::Over,
             rounds: 0,
             progress: f64::NEG_INFINITY,

@@ -329,3 +329,19 @@ async fn a_question_that_could_be_any_of_two_calls_goes_to_nobody() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_device_that_never_asks_gets_the_shorter_requests() {
+    let (hub, [range]) = hub(Policy::default(), None);
+    let mut device = range.enter();
+    let meta = json!({"agentgatt/meta": {"protocol": "agentgatt", "asks": false}});
+    device.answer("initialize", json!({"_meta": meta})).await;
+    device.expect("notifications/initialized").await;
+    let tools = json!({"resultType": "complete", "tools": [tool("valve")]});
+    device.answer("tools/list", tools).await;
+
+    let mut agent = Agent::of_2026_with(&hub, able());
+    agent.start("tools/call", json!({"name": "valve"})).await;
+    let sent = device.expect("tools/call").await;
+    assert_eq!(sent["params"], json!({"name": "valve", "arguments": {}}));
+}

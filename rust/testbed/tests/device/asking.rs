@@ -476,3 +476,9 @@ fn a_round_holds_at_most_four_questions_that_are_not_forms() {
         4
     );
 }
+
+#[test]
+fn meta_does_not_rule_questions_out() {
+    let meta: Value = serde_json::from_slice(&extended().meta()).unwrap();
+    assert_eq!(meta.get("asks"), None);
+}
