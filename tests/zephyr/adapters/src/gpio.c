@@ -9,6 +9,8 @@ AGENTGATT_GPIO_OUTPUT_DEFINE(relay, DT_NODELABEL(relay), "Switch the relay", AGE
 AGENTGATT_GPIO_EDGES_DEFINE(door, DT_NODELABEL(door), "Whether the door is open");
 AGENTGATT_GPIO_INPUT_DEFINE(jumper, DT_NODELABEL(jumper), "Whether the jumper is fitted");
 
+BUILD_ASSERT(Z_AGENTGATT_PIN_WAITS(DT_NODELABEL(far)), "an expander's pins must block");
+
 #define PORT       DEVICE_DT_GET(DT_NODELABEL(gpio0))
 #define PIN(label) PORT, DT_GPIO_PIN(DT_NODELABEL(label), gpios)
 
