@@ -1,6 +1,6 @@
 //! How a person names a device.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, net::SocketAddr, str::FromStr};
 
 use btleplug::api::BDAddr;
 use uuid::Uuid;
@@ -41,6 +41,7 @@ impl FromStr for Address {
             Some(("serial", port)) => port.parse().map(Self::Serial),
             Some(("replay", _)) => Err("this version has no replay link".into()),
             _ if text.trim().is_empty() => Err("a device's name cannot be empty".into()),
+            _ if text.parse::<SocketAddr>().is_ok() => Err(format!("write tcp:{text}")),
             _ if text == "sim" => Ok(Self::Sim),
             _ if BDAddr::from_str_delim(text).is_ok() || Uuid::try_parse(text).is_ok() => {
                 Ok(Self::Bluetooth(Peer::Id(text.to_uppercase())))
@@ -84,7 +85,14 @@ mod tests {
 
     #[test]
     fn a_malformed_link_is_not_taken_for_a_bluetooth_name() {
-        for text in ["tcp:host", "tcp::7", "tcp:host:65536", "serial:", " "] {
+        for text in [
+            "tcp:host",
+            "tcp::7",
+            "tcp:host:65536",
+            "serial:",
+            " ",
+            "127.0.0.1:7000",
+        ] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
     }

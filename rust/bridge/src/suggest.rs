@@ -8,8 +8,16 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     }
     let typed = typed.to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    // Likeness alone is won by a long shared prefix, such as a device's name, and would point at
+    // another tool altogether.
+    let is_close = |name: &&str| {
+        let name = name.to_lowercase();
+        let edits = || strsim::damerau_levenshtein(&typed, &name);
+        name.contains(&typed) || typed.contains(&name) || edits() <= (typed.len() / 4).clamp(2, 4)
+    };
     candidates
         .into_iter()
+        .filter(is_close)
         .map(|name| (likeness(name), name))
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -26,5 +34,18 @@ pub fn unknown<'a>(
     match nearest(typed, candidates) {
         Some(name) => format!("unknown {kind} '{shown}' (did you mean '{name}'?)"),
         None => format!("unknown {kind} '{shown}'"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_prefix_is_no_likeness() {
+        let names = ["workshop-arm_led_set", "workshop-arm_sensor_temp_read"];
+        assert_eq!(nearest("workshop-arm_motor_move", names), None);
+        assert_eq!(nearest("workshop-arm_led_sat", names), Some(names[0]));
+        assert_eq!(nearest("workshop-arm_sensor_temp", names), Some(names[1]));
     }
 }

@@ -48,7 +48,7 @@ impl Call {
                 Err(failure) => Err(Exit::of_call(failure)),
             }
         });
-        call.await
+        call.await.map_err(Exit::before_call)
     }
 }
 

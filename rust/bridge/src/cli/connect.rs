@@ -1,7 +1,7 @@
 //! Reaching devices as the options say, and letting go of them however the command ends.
 
 use agentgatt::{
-    address::Address,
+    address::{Address, Peer},
     device::{Connected, Device},
     events::Events,
     link::{self, bluetooth::Trust},
@@ -57,7 +57,13 @@ impl Options {
         let device = self.start(address, &Events::default());
         let outcome = match interrupted.run_until_cancelled(device.attempted()).await {
             Some(Ok(link)) => work(link, interrupted).await,
-            Some(Err(why)) => Err(Exit::unreached(format!("{}: {why}", device.address()))),
+            Some(Err(why)) => Err(Exit::unreached(match device.address() {
+                // Any mistyped device ends up here.
+                Address::Bluetooth(Peer::Name(name)) => {
+                    format!("the Bluetooth name '{name}': {why}")
+                }
+                address => format!("{address}: {why}"),
+            })),
             None => Err(Exit::unreached("interrupted while connecting")),
         };
         device.close().await;

@@ -61,11 +61,23 @@ impl Exit {
         }
     }
 
-    /// A person stopped the call, so however it ended, that is not the link's fault.
+    /// A person stopped the call. That is not the link's fault, unless the device never said how
+    /// the call ended.
     pub fn cancelled(self) -> Self {
-        Self {
-            status: Status::Failed,
-            ..self
+        match self.outcome {
+            Some(Outcome::Unknown) => self,
+            _ => Self {
+                status: Status::Failed,
+                ..self
+            },
+        }
+    }
+
+    /// For a call: if the device was never reached, says that the call was not run.
+    pub fn before_call(self) -> Self {
+        match (self.status, self.outcome, &self.message) {
+            (Status::Unreached, None, Some(why)) => Self::of_call(Failure::NotSent(why.clone())),
+            _ => self,
         }
     }
 

@@ -75,7 +75,9 @@ impl Serve {
             })?),
             None => env::var_os("AGENTGATT_TOKEN").map(|token| token.to_string_lossy().into()),
         };
-        let listener = Listener::bind(address, token.as_deref().map(str::trim), &self.http_host)
+        // Some editors begin a file with a byte order mark.
+        let token = (token.as_deref()).map(|token| token.trim_start_matches('\u{feff}').trim());
+        let listener = Listener::bind(address, token, &self.http_host)
             .await
             .map_err(|error| Exit::usage(format!("cannot listen on {address}: {error}")))?;
         tracing::info!("listening on http://{}/mcp", listener.address());

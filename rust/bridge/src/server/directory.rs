@@ -91,12 +91,14 @@ impl Directory {
         let prompts = Section::new("prompt", &sources, |c| &c.prompts, &[]);
 
         let mut all_names: Vec<String> = own_tools::NAMES.map(Into::into).into();
+        let mut all_possible = Vec::new();
         for tool in &mut tools.listings {
             let plain = portable(&tool.own);
             let names = [tool.own.as_str(), &plain, &tool.public];
             let possible = sources[tool.device].possible_names(&tool.own);
             tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &possible);
             all_names.extend(names.map(Into::into));
+            all_possible.extend(possible);
         }
         let mut offered_tools = tools.offer(|tool, name| tool.name = name.into());
         let own = own_tools::definitions(&tools).into_iter();
@@ -118,7 +120,10 @@ impl Directory {
             }
         }
         Self {
-            unmatched: policy.unmatched(&all_names.iter().map(|n| n.as_str()).collect::<Vec<_>>()),
+            unmatched: policy.unmatched(
+                &all_names.iter().map(|n| n.as_str()).collect::<Vec<_>>(),
+                &all_possible,
+            ),
             offered_prompts: prompts.offer(|prompt, name| prompt.name = name),
             offered_tools,
             offered_resources,

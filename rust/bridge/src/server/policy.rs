@@ -55,10 +55,11 @@ impl Policy {
         }
     }
 
-    /// A warning for each pattern that matches none of `names`.
-    pub(super) fn unmatched(&self, names: &[&str]) -> Vec<String> {
+    /// A warning for each pattern that matches none of `names`, nor for a ban any that is `possible`.
+    pub(super) fn unmatched(&self, names: &[&str], possible: &[String]) -> Vec<String> {
         let allow = self.allow.iter().map(|pattern| ("--allow", pattern));
-        (allow.chain(self.deny.iter().map(|pattern| ("--deny", pattern))))
+        let deny = (self.deny.iter()).filter(|p| !possible.iter().any(|name| p.matches(name)));
+        (allow.chain(deny.map(|pattern| ("--deny", pattern))))
             .filter(|(_, pattern)| !names.iter().any(|name| pattern.matches(name)))
             .map(|(flag, pattern)| {
                 let pattern = pattern.to_string();
@@ -83,5 +84,18 @@ impl HeldBack {
                 "it is destructive, or not marked otherwise; starting the bridge with --allow {name} releases it"
             ),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ban_on_a_name_that_a_tool_could_take_is_not_reported_as_idle() {
+        let possible = ["arm_move".to_owned()];
+        let policy = Policy::new(false, &possible, &possible);
+        let [warning] = policy.unmatched(&["stop"], &possible).try_into().unwrap();
+        assert!(warning.starts_with("--allow"), "{warning}");
     }
 }

@@ -131,9 +131,10 @@ async fn a_device_that_is_not_there_is_status_3_and_fails_the_doctor() {
     for command in ["info", "list", "watch"] {
         assert_eq!(start(&format!("{command} {device}")).finish().await.0, 3);
     }
+    let error = json_of(&format!("call {device} x --json")).await["error"].take();
     assert_eq!(
-        json_of(&format!("call {device} x --json")).await["error"]["status"],
-        3
+        [&error["status"], &error["outcome"]],
+        [&json!(3), &json!("not-run")]
     );
     let (status, report, _) = start(&format!("doctor {device}")).finish().await;
     assert!(status == 1 && report.contains("Next: "), "{report}");
@@ -250,4 +251,17 @@ async fn completions_know_the_commands() {
             .1
             .contains("doctor")
     );
+}
+
+#[tokio::test]
+async fn a_token_file_may_have_a_byte_order_mark_and_any_line_ends() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "\u{feff}0123456789abcdefghij\r\n\r\n").unwrap();
+    let mut serve = start(&format!(
+        "serve sim --http 0 --token-file {}",
+        file.path().display()
+    ));
+    let mut log = BufReader::new(serve.0.stderr.take().unwrap()).lines();
+    let first = log.next_line().await.unwrap().unwrap();
+    assert!(first.contains("listening on"), "{first}");
 }
