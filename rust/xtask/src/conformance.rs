@@ -52,11 +52,20 @@ pub fn check(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
+fn has_new_node(sh: &Shell) -> bool {
+    let is_new_enough = "process.exit(+(parseInt(process.versions.node) < 22))";
+    cmd!(sh, "node -e {is_new_enough}").output().is_ok()
+}
+
+/// Whether Node 22 is here or can be installed. Debian 12 has neither it nor micromamba.
+pub fn can_run(sh: &Shell) -> bool {
+    has_new_node(sh) || cmd!(sh, "micromamba --version").output().is_ok()
+}
+
 /// `PATH`, with conda-forge's Node 22 in front unless it has that or a later one.
 fn path_with_node(sh: &Shell) -> Result<String> {
     let path = sh.var("PATH")?;
-    let is_new_enough = "process.exit(+(parseInt(process.versions.node) < 22))";
-    if cmd!(sh, "node -e {is_new_enough}").output().is_ok() {
+    if has_new_node(sh) {
         return Ok(path);
     }
     let prefix = sh.current_dir().join("target/node-22");
