@@ -182,7 +182,7 @@ impl<D: Device> Call<'_, D> {
         };
         if !is_given {
             self.reply.explain::<D>(Outcome::Failed, &|out| {
-                out.then_text("The client or its user refused: ", key)
+                out.then_text("The client or its user refused the question named ", key)
             });
             return Err(Error::Refused);
         }

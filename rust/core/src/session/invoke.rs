@@ -153,7 +153,7 @@ impl<D: Device> Session<D> {
             self.withdraw_slot(request);
             return Err(failure!(
                 PENDING_FULL,
-                "No room to queue this blocking call; it was not run"
+                "Too many calls are waiting; this one was not run"
             ));
         }
         let mut call = Call::new(

@@ -278,7 +278,8 @@ fn anything_but_consent_is_a_refusal() {
     let device = valve();
     let mut host = greeted(&device, able());
     let is_refusal = |reply: Value| {
-        reply["result"]["isError"] == true && text_of(&reply).contains("refused: sure")
+        reply["result"]["isError"] == true
+            && text_of(&reply).contains("refused the question named sure")
     };
     for result in [
         json!({"action": "decline"}),
