@@ -3,7 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/prebuilt.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/rust_target.cmake)
 
 set(features "")
-foreach(feature pending blocking events resources prompts numbers bytes
+foreach(feature pending blocking events resources prompts numbers bytes rates previews
     rich templates subscriptions completion dynamic asking stateless serial)
   string(TOUPPER ${feature} option)
   if(CONFIG_AGENTGATT_${option})

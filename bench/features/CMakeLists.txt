@@ -6,8 +6,8 @@ include(../../cmake/library.cmake)
 include_directories(../../include)
 
 # Each feature, and after a colon the one that it is added to.
-set(pairs pending blocking:pending events resources prompts numbers bytes rich templates:resources
-  subscriptions:resources completion:prompts dynamic asking:pending stateless)
+set(pairs pending blocking:pending events resources prompts numbers bytes rates previews rich
+  templates:resources subscriptions:resources completion:prompts dynamic asking:pending stateless)
 
 agentgatt_library(none TARGET ${AGENTGATT_RUST_TARGET})
 set(objects ${none})

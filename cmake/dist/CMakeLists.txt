@@ -15,7 +15,7 @@ file(WRITE ${DIST}/include/agentgatt/abi.h
 file(COPY ../../LICENSE DESTINATION ${DIST})
 
 # zephyr/Kconfig.library selects the same, but for those that cost nothing until they are used.
-set(standard pending blocking events resources prompts numbers bytes serial)
+set(standard pending blocking events resources prompts numbers bytes rates previews serial)
 set(full ${standard} rich templates subscriptions completion dynamic asking stateless)
 
 foreach(variant standard full)

@@ -399,6 +399,24 @@ typedef struct agentgatt_cell {
 } agentgatt_cell;
 
 /**
+ * A rate limit, as `AGENTGATT_RATE_DEFINE` writes it.
+ */
+typedef struct agentgatt_rate {
+    /**
+     * The most calls in a period.
+     */
+    uint32_t calls;
+    /**
+     * The period.
+     */
+    uint32_t ms;
+    /**
+     * `calls + 1` words, for the library.
+     */
+    uint32_t *history;
+} agentgatt_rate;
+
+/**
  * A tool, a resource or a prompt. The members from `idempotent` on are its options.
  */
 typedef struct agentgatt_def {
@@ -473,6 +491,18 @@ typedef struct agentgatt_def {
      * A tool's group, if not the first part of its dotted name.
      */
     const char *group;
+    /**
+     * What a token must allow for a bridge to offer it, such as `"motor.write"`.
+     */
+    const char *scope;
+    /**
+     * How often it may be called.
+     */
+    const struct agentgatt_rate *rate;
+    /**
+     * Says what a tool would do, in a dry run: an `AGENTGATT_PREVIEW`.
+     */
+    agentgatt_status (*preview)(struct agentgatt_call *call);
 } agentgatt_def;
 
 /**

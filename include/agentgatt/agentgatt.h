@@ -104,6 +104,26 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
  */
 #define AGENTGATT_PROMPT_DEFINE(...) Z_AGENTGATT_PROMPT(__VA_ARGS__, )
 
+/**
+ * Declares a rate limit: at most `calls` calls start in any `ms` milliseconds, over all links.
+ * A definition names it by `.rate = &tag`, and several may share it. Each call costs 4 bytes of RAM.
+ */
+#define AGENTGATT_RATE_DEFINE(tag, calls, ms) \
+	Z_AGENTGATT_ASSERT((calls) >= 1 && (calls) <= 10000 && (ms) >= 1 && (ms) <= INT32_MAX, \
+			   #tag " needs 1 to 10,000 calls, and 1 to INT32_MAX ms"); \
+	static uint32_t agentgatt_history_##tag[(calls) + 1]; \
+	Z_AGENTGATT_CONST agentgatt_rate tag = {calls, ms, agentgatt_history_##tag}
+
+/**
+ * Declares a preview: `agentgatt_status preview(agentgatt_call *call, const struct tag *args)`,
+ * which answers a dry run at once with what its tool would do, and does none of it.
+ */
+#define AGENTGATT_PREVIEW_DEFINE(preview, tag) \
+	Z_AGENTGATT_CHECKED(preview, tag) Z_AGENTGATT_ASSERT(1, "")
+
+/** A declared preview, for a tool's `.preview` option. */
+#define AGENTGATT_PREVIEW(preview) agentgatt_run_##preview
+
 /** Answers with `*value`, a `struct tag`. Returns as agentgatt_write_result() does. */
 #define agentgatt_result(call, tag, value) \
 	agentgatt_write_result(call, &tag, 1 ? (value) : (const struct tag *)NULL, sizeof(struct tag))

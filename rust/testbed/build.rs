@@ -13,6 +13,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "c/tools.c",
         "c/extended.c",
         "c/faulty.c",
+        "c/guarded.c",
         "c/threads.c",
         "c/defaults.c",
     ])

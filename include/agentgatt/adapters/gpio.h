@@ -13,8 +13,11 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 
 /* clang-format off */
 
-/** Offers the tool `id.set` for the pin in `node`'s `gpios`, which is made inactive at boot. */
-#define AGENTGATT_GPIO_OUTPUT_DEFINE(id, node, description, effect) \
+/**
+ * Offers the tool `id.set` for the pin in `node`'s `gpios`, which is made inactive at boot.
+ * Options such as `.scope` and `.rate` may follow.
+ */
+#define AGENTGATT_GPIO_OUTPUT_DEFINE(id, node, description, effect, ...) \
 	Z_AGENTGATT_PIN(id, node, z_agentgatt_gpio_start(&id##_gpio_spec, GPIO_OUTPUT_INACTIVE)); \
 	static agentgatt_status id##_set_pin(agentgatt_call *call, \
 					     const struct agentgatt_level *args) \
@@ -22,7 +25,8 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 		return z_agentgatt_gpio_set(call, &id##_gpio_spec, id##_gpio_error, args->active); \
 	} \
 	AGENTGATT_TOOL_DEFINE(id##_set_pin, #id ".set", description, effect, agentgatt_level, \
-			      .idempotent = true, .blocking = Z_AGENTGATT_PIN_WAITS(node))
+			      .idempotent = true, .blocking = Z_AGENTGATT_PIN_WAITS(node), \
+			      __VA_ARGS__)
 
 /** Offers the tool `id.read` for the pin in `node`'s `gpios`, which is made an input at boot. */
 #define AGENTGATT_GPIO_INPUT_DEFINE(id, node, description) \

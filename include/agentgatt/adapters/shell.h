@@ -15,8 +15,11 @@ AGENTGATT_ARGS(agentgatt_shell_args,
 
 /* clang-format off */
 
-/** Offers the tool `shell.id`, which runs `command` as it stands and gives what that prints. */
-#define AGENTGATT_SHELL_DEFINE(id, command, description, effect) \
+/**
+ * Offers the tool `shell.id`, which runs `command` as it stands and gives what that prints.
+ * Options such as `.scope` and `.rate` may follow.
+ */
+#define AGENTGATT_SHELL_DEFINE(id, command, description, effect, ...) \
 	static agentgatt_status id##_run_command(agentgatt_call *call, const void *args) \
 	{ \
 		char line[] = command; \
@@ -24,10 +27,10 @@ AGENTGATT_ARGS(agentgatt_shell_args,
 		return z_agentgatt_shell_run(call, line, NULL, 0); \
 	} \
 	AGENTGATT_TOOL_DEFINE(id##_run_command, "shell." #id, description, effect, \
-			      agentgatt_no_args, .blocking = true)
+			      agentgatt_no_args, .blocking = true, __VA_ARGS__)
 
 /** Like AGENTGATT_SHELL_DEFINE, and the client may add arguments. */
-#define AGENTGATT_SHELL_ARGS_DEFINE(id, command, description, effect) \
+#define AGENTGATT_SHELL_ARGS_DEFINE(id, command, description, effect, ...) \
 	static agentgatt_status id##_run_command(agentgatt_call *call, \
 						 const struct agentgatt_shell_args *args) \
 	{ \
@@ -36,7 +39,7 @@ AGENTGATT_ARGS(agentgatt_shell_args,
 		return z_agentgatt_shell_run(call, line, args->args, args->args_count); \
 	} \
 	AGENTGATT_TOOL_DEFINE(id##_run_command, "shell." #id, description, effect, \
-			      agentgatt_shell_args, .blocking = true)
+			      agentgatt_shell_args, .blocking = true, __VA_ARGS__)
 /* clang-format on */
 
 agentgatt_status z_agentgatt_shell_run(agentgatt_call *call, char *line, const char *const *args,

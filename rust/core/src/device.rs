@@ -6,6 +6,7 @@ use core::ops::Range;
 use crate::call::{Call, Status};
 use crate::catalog::Cell;
 use crate::handle::{Link, Request};
+use crate::rate::Rate;
 use crate::schema::Schema;
 use crate::session::Fragment;
 
@@ -98,6 +99,10 @@ pub trait Definition: 'static {
     fn title(&self) -> &[u8];
     /// A tool's group, if not the first part of its dotted name.
     fn group(&self) -> &[u8];
+    /// What a token must allow for a bridge to offer it.
+    fn scope(&self) -> &[u8];
+    /// How often it may be called.
+    fn rate(&self) -> Option<Rate<'_>>;
     /// A resource's name.
     fn name(&self) -> &[u8];
     /// A resource's media type.
@@ -159,6 +164,8 @@ pub trait Device: Sized + 'static {
     fn authorize(&self, link: Link, def: &Self::Def) -> bool;
     /// Runs the call's handler.
     fn run(&self, call: &mut Call<Self>) -> Status;
+    /// Runs the call's preview, if it has one.
+    fn preview(&self, call: &mut Call<Self>) -> Option<Status>;
     /// Runs the call's resume hook.
     fn resume(&self, call: &mut Call<Self>) -> Status;
     /// Runs the call's completion hook, if it has one. A NUL follows `argument`, and what was typed.

@@ -29,6 +29,7 @@ pub mod json;
 pub mod mailbox;
 mod message;
 pub mod meta;
+pub mod rate;
 pub mod reply;
 pub mod schema;
 pub mod session;

@@ -43,12 +43,13 @@ impl<D: Device> Hub<D> {
             }
         }
         out.format(
-            r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"%}"#,
+            r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"%%}"#,
             &[
                 self.device.name(),
                 number::format(limits.max_message as u32, &mut [0; 10]),
                 number::format(limits.window as u32, &mut [0; 10]),
                 &hash,
+                if cfg!(feature = "previews") { br#","dryRun":true"# } else { b"" },
                 if never_asks { br#","asks":false"# } else { b"" },
             ],
         )

@@ -45,6 +45,9 @@ impl Block {
     pub(crate) const ELICIT: Self = Self(12);
     pub(crate) const SAMPLE: Self = Self(13);
     pub(crate) const ROOTS: Self = Self(14);
+
+    /// The digits of the milliseconds until a rate limit has room again.
+    pub(crate) const RETRY_AFTER: Self = Self(15);
 }
 
 /// How a handler's work ended.
@@ -230,8 +233,7 @@ impl Reply {
         added.inspect_err(|_| loan.release::<D>())
     }
 
-    /// Replaces the content with a sentence of the library's own. One that is too long for the
-    /// buffer ends in three dots.
+    /// Replaces the content with a sentence of the library's own.
     #[inline(never)]
     pub(crate) fn explain<D: Device>(
         &mut self,
@@ -239,6 +241,11 @@ impl Reply {
         write: &dyn Fn(&mut Writer) -> Flow,
     ) {
         self.reset::<D>(outcome);
+        self.say(write);
+    }
+
+    /// Adds a sentence of the library's own. One that is too long for the buffer ends in three dots.
+    pub(crate) fn say(&mut self, write: &dyn Fn(&mut Writer) -> Flow) {
         let _ = self.push(Block::TEXT, false, |content| {
             let written = Writer::fill(content, |out| {
                 out.clean = true;

@@ -199,6 +199,11 @@ impl Device for agentgatt_config {
         self.status(unsafe { (call.def.run)(ptr::from_mut(call).cast()) })
     }
 
+    fn preview(&self, call: &mut Call<Self>) -> Option<Status> {
+        let preview = call.def.preview?;
+        Some(self.status(unsafe { preview(ptr::from_mut(call).cast()) }))
+    }
+
     fn resume(&self, call: &mut Call<Self>) -> Status {
         let hook = call.def.resume;
         self.status(hook.map_or(0, |hook| unsafe { hook(ptr::from_mut(call).cast()) }))

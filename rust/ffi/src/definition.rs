@@ -5,6 +5,7 @@ use core::ffi::c_char;
 use agentgatt_core::catalog::Cell;
 use agentgatt_core::device::{Cancel, Definition, Effect, Kind};
 use agentgatt_core::handle::Request;
+use agentgatt_core::rate::Rate;
 
 use crate::{agentgatt_call, agentgatt_schema, agentgatt_status, agentgatt_str, pointer};
 
@@ -47,6 +48,17 @@ const _: () = {
     assert!(Cancel::Timeout as u32 == AGENTGATT_CANCEL_TIMEOUT);
     assert!(Cancel::LinkLost as u32 == AGENTGATT_CANCEL_LINK_LOST);
 };
+
+/// A rate limit, as `AGENTGATT_RATE_DEFINE` writes it.
+#[repr(C)]
+pub struct agentgatt_rate {
+    /// The most calls in a period.
+    pub calls: u32,
+    /// The period.
+    pub ms: u32,
+    /// `calls + 1` words, for the library.
+    pub history: *mut u32,
+}
 
 /// A tool, a resource or a prompt. The members from `idempotent` on are its options.
 #[repr(C)]
@@ -94,6 +106,12 @@ pub struct agentgatt_def {
     pub title: *const c_char,
     /// A tool's group, if not the first part of its dotted name.
     pub group: *const c_char,
+    /// What a token must allow for a bridge to offer it, such as `"motor.write"`.
+    pub scope: *const c_char,
+    /// How often it may be called.
+    pub rate: Option<&'static agentgatt_rate>,
+    /// Says what a tool would do, in a dry run: an `AGENTGATT_PREVIEW`.
+    pub preview: Option<unsafe extern "C" fn(call: *mut agentgatt_call) -> agentgatt_status>,
 }
 
 // SAFETY, for each block: the macros fill a definition with constants, NULL and a static cell.
@@ -124,6 +142,21 @@ impl Definition for agentgatt_def {
 
     fn group(&self) -> &[u8] {
         unsafe { pointer::string(self.group) }
+    }
+
+    fn scope(&self) -> &[u8] {
+        unsafe { pointer::string(self.scope) }
+    }
+
+    fn rate(&self) -> Option<Rate<'_>> {
+        let rate = self.rate?;
+        let history = unsafe { pointer::slice(rate.history.cast(), rate.calls as usize + 1) };
+        let (turn, starts) = history.split_first()?;
+        Some(Rate {
+            ms: rate.ms,
+            turn,
+            starts,
+        })
     }
 
     fn name(&self) -> &[u8] {

@@ -31,6 +31,8 @@ FAULTY(untyped, "untyped", "", AGENTGATT_ACTS, typeless);
 
 FAULTY(asks, "asks", "", AGENTGATT_ACTS, agentgatt_no_args, .resume = agentgatt_run_twin);
 
+FAULTY(spaced, "spaced", "", AGENTGATT_ACTS, agentgatt_no_args, .scope = "motor write");
+
 AGENTGATT_ARGS(named, (STRING, name, ""));
 
 static agentgatt_status misnamed(agentgatt_call *call, const struct named *args)
@@ -51,5 +53,6 @@ const agentgatt_def *const testbed_faulty[] = {
 	AGENTGATT_DEF(asks),
 	AGENTGATT_DEF(misnamed),
 	AGENTGATT_DEF(untyped),
+	AGENTGATT_DEF(spaced),
 	NULL,
 };

@@ -52,6 +52,17 @@ impl Schema {
 
 pub type Cell = [u16; 5];
 
+/// C's `agentgatt_rate`.
+#[repr(C)]
+pub struct Rate {
+    pub calls: u32,
+    pub ms: u32,
+    pub history: *mut u32,
+}
+
+// SAFETY: only the library touches the history.
+unsafe impl Sync for Rate {}
+
 /// A tool, as the library's catalogue holds it: C's `agentgatt_def`.
 #[repr(C)]
 pub struct Definition {
@@ -75,6 +86,9 @@ pub struct Definition {
     pub result: Option<&'static Schema>,
     pub title: *const c_char,
     pub group: *const c_char,
+    pub scope: *const c_char,
+    pub rate: Option<&'static Rate>,
+    pub preview: *const (),
 }
 
 // SAFETY: all but the cell is constant, and only the library touches that.
@@ -110,6 +124,9 @@ impl Definition {
             result: Some(result),
             title: null(),
             group: null(),
+            scope: null(),
+            rate: None,
+            preview: null(),
         }
     }
 }

@@ -80,7 +80,7 @@ macro_rules! choice {
 ///
 /// The handler is `fn(&Call, Args) -> Result<Result, &'static CStr>`, and without `Args` it takes
 /// only the call. C knows the tool as `AGENTGATT_DEF(handler)`. The options are `idempotent`,
-/// `blocking`, `hidden` and `timeout_ms`.
+/// `blocking`, `hidden`, `timeout_ms`, `scope: c"…".as_ptr()` and `rate: rate!(calls, ms)`.
 #[macro_export]
 macro_rules! tool {
     ($vis:vis $static:ident = $handler:ident() $($rest:tt)*) => {
@@ -114,6 +114,21 @@ macro_rules! tool {
         };
         $crate::collect!($static, $handler);
     };
+}
+
+/// A tool's `rate`: at most `calls` calls start in any `ms` milliseconds.
+#[macro_export]
+macro_rules! rate {
+    ($calls:expr, $ms:expr) => {{
+        const _: () = assert!($calls >= 1 && $ms >= 1, "a rate needs a call and a period");
+        static mut HISTORY: [u32; $calls + 1] = [0; _];
+        static RATE: $crate::abi::Rate = $crate::abi::Rate {
+            calls: $calls,
+            ms: $ms,
+            history: (&raw mut HISTORY).cast(),
+        };
+        Some(&RATE)
+    }};
 }
 
 /// Puts a definition where `STRUCT_SECTION_ITERABLE(agentgatt_entry, …)` would.

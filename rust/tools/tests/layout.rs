@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use agentgatt_ffi as c;
-use agentgatt_tools::abi::{Bytes, Cell, Definition, Effect, Schema};
+use agentgatt_tools::abi::{Bytes, Cell, Definition, Effect, Rate, Schema};
 
 macro_rules! same {
     ($ours:ty, $theirs:ty: $($field:ident)*) => {
@@ -20,7 +20,8 @@ fn each_structure_has_the_layout_of_its_original() {
     same!(Schema, c::agentgatt_schema: fields count text);
     same!(Definition, c::agentgatt_def: key description run arguments cell name mime_type kind
         effect idempotent r#async blocking hidden timeout_ms cancel resume complete result title
-        group);
+        group scope rate preview);
+    same!(Rate, c::agentgatt_rate: calls ms history);
     assert_eq!(
         [Effect::Reads, Effect::Acts, Effect::Destroys].map(|effect| effect as u8),
         [c::AGENTGATT_READS, c::AGENTGATT_ACTS, c::AGENTGATT_DESTROYS]

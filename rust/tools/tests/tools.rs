@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use agentgatt_sim::Firmware;
 use agentgatt_tools::heapless::{String, Vec};
-use agentgatt_tools::{Call, Definition, Ranged, choice, object, tool};
+use agentgatt_tools::{Call, Definition, Ranged, choice, object, rate, tool};
 use serde_json::{Value, json};
 
 choice! {
@@ -58,7 +58,8 @@ fn long(_: &Call) -> Result<Page, &'static CStr> {
     Ok(Page { text })
 }
 
-tool!(MIRROR = mirror(Plan) -> Plan, "plan.mirror", "Gives a plan back", Acts, idempotent: true);
+tool!(MIRROR = mirror(Plan) -> Plan, "plan.mirror", "Gives a plan back", Acts, idempotent: true,
+    scope: c"plan.write".as_ptr(), rate: rate!(500, 10));
 tool!(BROKEN = broken() -> Point, "broken", "Gives a NaN", Reads);
 tool!(LONG = long() -> Page, "long", "Gives too much", Reads);
 
@@ -99,6 +100,9 @@ async fn one_catalogue_holds_both_languages_and_the_schema_follows_the_type() {
     assert_eq!(tool("plan.mirror")["inputSchema"], plan);
     assert_eq!(tool("plan.mirror")["outputSchema"], plan);
     assert_eq!(tool("plan.mirror")["annotations"]["idempotentHint"], true);
+    let meta = &tool("plan.mirror")["_meta"];
+    assert_eq!(meta["agentgatt/scope"], "plan.write");
+    assert_eq!(meta["agentgatt/rate"], json!({"calls": 500, "ms": 10}));
     assert_eq!(tool("sys.echo")["name"], "sys.echo");
     let echo = call("sys.echo", json!({"text": "from C"})).await;
     assert_eq!(echo["content"][0]["text"], "from C");
@@ -146,6 +150,16 @@ async fn a_bad_argument_is_named_and_never_reaches_the_handler() {
         let why = failure(tool, json!({"power": 13, "pwoer": 1})).await;
         assert_eq!(why, "An argument is unknown or repeated");
     }
+}
+
+#[tokio::test]
+async fn a_dry_run_does_not_reach_a_handler_that_checks_its_own_arguments() {
+    let unlucky = json!({"name": "plan.mirror", "arguments": {"power": 13}});
+    let result = DEVICE.client().request("agentgatt/dryRun", unlucky).await;
+    assert_eq!(
+        result.unwrap()["content"][0]["text"],
+        "It would run. Only its handler can check these arguments"
+    );
 }
 
 #[tokio::test]

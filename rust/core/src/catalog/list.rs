@@ -98,7 +98,11 @@ pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
     };
     out.then_text(open, if is_resource { def.name() } else { def.key() })?;
     out.optional(r#"","title":""#, def.title())?;
-    out.then_text(r#"","description":""#, def.description())?;
+    let open = match def.cell().is_labelled() {
+        true => labels(out, def).map(|()| r#"},"description":""#)?,
+        false => r#"","description":""#,
+    };
+    out.then_text(open, def.description())?;
     if is_resource {
         let is_template = kind == Kind::Template && kind.is_compiled();
         out.then_text(
@@ -118,22 +122,45 @@ pub fn entry(out: &mut Writer, def: &impl Definition, first: bool) -> Flow {
     }
 }
 
-fn tool(out: &mut Writer, def: &impl Definition) -> Flow {
-    let group = match def.group() {
-        [] => def
-            .key()
-            .get(..def.cell().group_len.load(Relaxed).into())
-            .unwrap_or_default(),
-        group => group,
-    };
-    if group.is_empty() {
-        out.lit(r#"","inputSchema":"#)?;
-    } else {
-        out.then_text(r#"","group":""#, group)?;
-        // The official SDKs drop members that they do not know, but keep `_meta`.
-        out.then_text(r#"","_meta":{"agentgatt/group":""#, group)?;
-        out.lit(r#""},"inputSchema":"#)?;
+/// Writes what MCP has no member for, from inside a string to just before the end of `_meta`.
+#[inline(never)]
+fn labels(out: &mut Writer, def: &impl Definition) -> Flow {
+    let group = group(def);
+    out.optional(r#"","group":""#, group)?;
+    // The official SDKs drop members that they do not know, but keep `_meta`.
+    let mut open = r#"","_meta":{"#;
+    for (name, text) in [("group", group), ("scope", def.scope())] {
+        if !text.is_empty() {
+            let values = [open.as_bytes(), name.as_bytes(), text];
+            out.format(r#"%"agentgatt/%":"$""#, &values)?;
+            open = ",";
+        }
     }
+    if let Some(rate) = def.rate().filter(|_| cfg!(feature = "rates")) {
+        out.lit(open)?;
+        out.lit(r#""agentgatt/rate":{"calls":"#)?;
+        out.unsigned(rate.calls())?;
+        out.lit(r#","ms":"#)?;
+        out.unsigned(rate.ms)?;
+        out.lit("}")?;
+    }
+    Ok(())
+}
+
+/// A tool's own group, or else the first part of its dotted name.
+pub fn group(def: &impl Definition) -> &[u8] {
+    match def.group() {
+        _ if def.kind() != Kind::Tool => &[],
+        [] => {
+            let dot = def.key().iter().position(|&byte| byte == b'.');
+            def.key().get(..dot.unwrap_or(0)).unwrap_or_default()
+        }
+        group => group,
+    }
+}
+
+fn tool(out: &mut Writer, def: &impl Definition) -> Flow {
+    out.lit(r#"","inputSchema":"#)?;
     describe::json_schema(out, def.arguments())?;
     if let Some(result) = def.result() {
         out.lit(r#","outputSchema":"#)?;

@@ -7,7 +7,7 @@ pub(crate) mod template;
 pub mod verify;
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU16};
+use core::sync::atomic::{AtomicBool, AtomicU16};
 
 use crate::bytes;
 use crate::device::{Definition, Device, Kind};
@@ -30,8 +30,8 @@ pub struct Cell {
     next: AtomicU16,
     /// The length of its list entry.
     len: AtomicU16,
-    /// How much of its name is its group.
-    group_len: AtomicU8,
+    /// Whether it has a group, a scope or a rate limit.
+    labelled: AtomicBool,
     /// Whether its texts need no escapes.
     clean: AtomicBool,
     /// Whether it cannot be called.
@@ -41,6 +41,10 @@ pub struct Cell {
 }
 
 impl Cell {
+    fn is_labelled(&self) -> bool {
+        self.labelled.load(Relaxed)
+    }
+
     fn is_listed(&self) -> bool {
         !(cfg!(feature = "dynamic") && self.unlisted.load(Relaxed))
     }
@@ -123,8 +127,10 @@ pub(crate) fn build(
             cell.next.store(head.load(Relaxed), Relaxed);
             head.store(index as u16, Relaxed);
         }
-        let dot = key.iter().take(255).position(|&byte| byte == b'.');
-        cell.group_len.store(dot.unwrap_or(0) as u8, Relaxed);
+        let rate = def.rate().filter(|_| cfg!(feature = "rates"));
+        rate.inspect(|rate| rate.restart());
+        let is_plain = list::group(def).is_empty() && def.scope().is_empty() && rate.is_none();
+        cell.labelled.store(!is_plain, Relaxed);
         if cfg!(feature = "dynamic") {
             cell.withdrawn.store(def.is_hidden(), Relaxed);
             cell.unlisted.store(def.is_hidden(), Relaxed);

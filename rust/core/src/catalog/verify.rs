@@ -45,6 +45,12 @@ pub(super) fn definition(
         "a definition has no name"
     } else if def.kind() == Kind::Tool && def.effect().is_none() {
         "its effect is not stated"
+    } else if !def
+        .scope()
+        .iter()
+        .all(|byte| matches!(byte, b'-'..=b':' | b'_' | b'a'..=b'z' | b'A'..=b'Z'))
+    {
+        "its scope may hold only letters, digits and - . / : _"
     } else if def.is_async() && def.is_blocking() {
         "both .async and .blocking"
     } else if !def.kind().is_compiled()
@@ -52,6 +58,7 @@ pub(super) fn definition(
         || def.is_blocking() && !cfg!(feature = "blocking")
         || def.can_resume() && !cfg!(feature = "asking")
         || def.is_hidden() && !cfg!(feature = "dynamic")
+        || def.rate().is_some() && !cfg!(feature = "rates")
     {
         OFF
     } else if cfg!(feature = "asking") && def.can_resume() && !(def.is_async() || def.is_blocking())

@@ -36,6 +36,7 @@ fn next<'a, D: Device>(
             Block::MIME_TYPE if cfg!(feature = "rich") => item.mime_type = item.data,
             Block::ASSISTANT if cfg!(feature = "rich") => item.is_assistant = true,
             Block::KEY if cfg!(feature = "asking") => {}
+            Block::RETRY_AFTER if cfg!(feature = "rates") => {}
             _ => return Some(item),
         }
     }
@@ -114,6 +115,12 @@ pub fn write<D: Device>(
         () if is_prompt => (r#""messages":["#, &[], &[]),
         () => (r#""content":["#, &[], &[]),
     };
+    if cfg!(feature = "rates")
+        && is_error
+        && let Some(wait) = records.find::<D>(Block::RETRY_AFTER)
+    {
+        out.format(r#""_meta":{"agentgatt/retryAfterMs":%},"#, &[wait])?;
+    }
     out.lit(open)?;
     let mut structure = None;
     let mut first = true;

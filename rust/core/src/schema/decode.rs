@@ -47,7 +47,7 @@ impl<F: Field> Fault<'_, F> {
 }
 
 /// Fills the zeroed `target` from `json`, which is a checked object or nothing. Strings and bytes
-/// are decoded where they lie, and `target` points at them.
+/// are decoded where they lie, and `target` points at them. An empty `target` only has them checked.
 pub fn arguments<'a, F: Field>(
     fields: &'a [F],
     json: &'a mut [u8],
@@ -80,10 +80,9 @@ pub fn arguments<'a, F: Field>(
                 return Err(Fault::Missing(field));
             }
             // A handler that forgets to ask whether a string was given must not meet NULL.
-            if field.ty() == Type::String
-                && let Some(place) = target.get_mut(field.offset()..)
-            {
-                put(place, c"".as_ptr().expose_provenance().to_ne_bytes());
+            if field.ty() == Type::String {
+                let empty = c"".as_ptr().expose_provenance();
+                put(target, field.offset(), empty.to_ne_bytes());
             }
         }
         given >>= 1;
@@ -92,9 +91,13 @@ pub fn arguments<'a, F: Field>(
 }
 
 fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8]) -> Option<()> {
-    *target.get_mut(field.presence_offset())? = 1;
+    // The `has_` members come last, so a structure with room for this one has room for the value.
+    match target.get_mut(field.presence_offset()) {
+        Some(presence) => *presence = 1,
+        None => target.is_empty().then_some(())?,
+    }
     match field.capacity() {
-        0 => store_one(field, value, target.get_mut(field.offset()..)?, escaped),
+        0 => store_one(field, value, place(target, field.offset()), escaped),
         _ => store_array(field, value, target),
     }
 }
@@ -104,20 +107,23 @@ fn store_array(field: &impl Field, value: &mut [u8], target: &mut [u8]) -> Optio
     let mut elements = value.starts_with(b"[").then(Items::default)?;
     let mut count = 0;
     while elements.advance(value).is_some() {
-        let place = target.get_mut(field.offset() + count * field.ty().size()..);
-        let place = place.filter(|_| count < field.capacity())?;
+        (count < field.capacity()).then_some(())?;
+        let place = place(target, field.offset() + count * field.ty().size());
         store_one(field, elements.value.of_mut(value), place, elements.escaped)?;
         count += 1;
     }
-    put(
-        target.get_mut(field.count_offset()..)?,
-        (count as u32).to_ne_bytes(),
-    )
+    put(target, field.count_offset(), (count as u32).to_ne_bytes());
+    Some(())
 }
 
-fn put<const N: usize>(place: &mut [u8], value: [u8; N]) -> Option<()> {
-    *place.first_chunk_mut()? = value;
-    Some(())
+fn place(target: &mut [u8], at: usize) -> &mut [u8] {
+    target.get_mut(at..).unwrap_or_default()
+}
+
+fn put<const N: usize>(target: &mut [u8], at: usize, value: [u8; N]) {
+    if let Some(place) = target.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
+        *place = value;
+    }
 }
 
 #[inline(never)]
@@ -128,9 +134,11 @@ fn store_one(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: bo
     }
     let bits = scalar(ty, value)?;
     match ty {
-        Type::Bool => put(place, [bits as u8]),
-        _ => put(place, bits.to_ne_bytes()).filter(|()| field.admits(bits)),
+        Type::Bool => put(place, 0, [bits as u8]),
+        _ if field.admits(bits) => put(place, 0, bits.to_ne_bytes()),
+        _ => return None,
     }
+    Some(())
 }
 
 #[inline(never)]
@@ -141,16 +149,17 @@ fn store_text(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: b
         let index = field
             .choices()
             .position(|choice| bytes::same(choice, data))?;
-        return put(place, (index as u32).to_ne_bytes());
+        put(place, 0, (index as u32).to_ne_bytes());
+        return Some(());
     }
     if ty == Type::Bytes && ty.is_compiled() {
         data = base64::decode_in_place(data)?;
-        put(place.get_mut(super::WORD..)?, data.len().to_ne_bytes())?;
+        put(place, super::WORD, data.len().to_ne_bytes());
     } else if escaped && !data.iter().all(|&byte| byte > 0) {
         // C would see only the text before a NUL.
         return None;
     }
-    put(place, data.as_ptr().expose_provenance().to_ne_bytes())?;
+    put(place, 0, data.as_ptr().expose_provenance().to_ne_bytes());
     field.admits(data.len() as u32).then_some(())
 }
 

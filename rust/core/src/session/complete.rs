@@ -2,7 +2,6 @@
 
 use super::Session;
 use super::dispatch::{Refusal, choice};
-use super::invoke::NOT_ALLOWED;
 use crate::bytes;
 use crate::call::Call;
 use crate::catalog;
@@ -50,8 +49,8 @@ impl<D: Device> Session<D> {
                 key.of(payload),
             ));
         };
-        if !device.authorize(self.link, def) {
-            return Err(self.name_unknown(failure!(INVALID_PARAMS, ""), NOT_ALLOWED.as_bytes()));
+        if !self.is_allowed(def) {
+            return Err(failure!(INVALID_PARAMS, ""));
         }
         let mut fields = def.arguments().fields().iter();
         let Some(field) = fields.find(|field| bytes::same(field.name(), name.of(payload))) else {

@@ -14,6 +14,7 @@ use crate::reply::Outcome;
 #[allow(dead_code, reason = "only some features name each of them")]
 pub enum Method {
     Use(Kind),
+    DryRun,
     List(Kind),
     Ping,
     Initialize,
@@ -44,6 +45,7 @@ methods! {
     #[cfg(feature = "resources")] "resources/templates/list" => Method::List(Kind::Template),
     #[cfg(feature = "prompts")] "prompts/get" => Method::Use(Kind::Prompt),
     #[cfg(feature = "prompts")] "prompts/list" => Method::List(Kind::Prompt),
+    #[cfg(feature = "previews")] "agentgatt/dryRun" => Method::DryRun,
     #[cfg(feature = "events")] "logging/setLevel" => Method::SetLevel,
     #[cfg(feature = "subscriptions")] "resources/subscribe" => Method::Subscribe(true),
     #[cfg(feature = "subscriptions")] "resources/unsubscribe" => Method::Subscribe(false),
@@ -196,7 +198,7 @@ impl<D: Device> Session<D> {
             ));
         }
         Ok(Some(match method {
-            Method::Use(kind) => return self.call(kind, envelope, payload, now),
+            Method::Use(_) | Method::DryRun => return self.call(method, envelope, payload, now),
             Method::List(kind) => {
                 self.list(kind, member(Member::Cursor), member(Member::Id).len())?
             }
@@ -234,9 +236,14 @@ impl<D: Device> Session<D> {
     /// Has `name` follow the refusal's message.
     #[inline(never)]
     pub(super) fn name_unknown(&mut self, refusal: Refusal, name: &[u8]) -> Refusal {
-        self.reply
-            .explain::<D>(Outcome::Refused, &|out| out.raw(name));
+        self.refuse(name);
         refusal
+    }
+
+    /// Makes `text` the reason why no handler ran.
+    pub(super) fn refuse(&mut self, text: &[u8]) {
+        self.reply
+            .explain::<D>(Outcome::Refused, &|out| out.raw(text));
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 //! and turns what that did into a response.
 
 use super::Session;
-use super::dispatch::{Refusal, Served, is_nothing};
+use super::dispatch::{Method, Refusal, Served, is_nothing};
 use crate::ask::{Abilities, NonForms};
 use crate::call::{Call, Status};
 use crate::catalog::{self, template};
@@ -14,8 +14,6 @@ use crate::json::string;
 use crate::json::write::Writer;
 use crate::message::{Body, UNKNOWN_RESOURCE, failure};
 use crate::reply::Outcome;
-
-pub const NOT_ALLOWED: &str = "The device does not allow this";
 
 impl<D: Device> Session<D> {
     /// The definition that a string value names, and the value decoded.
@@ -43,11 +41,15 @@ impl<D: Device> Session<D> {
 
     pub(super) fn call(
         &mut self,
-        kind: Kind,
+        method: Method,
         envelope: &Envelope,
         payload: &mut [u8],
         now: u32,
     ) -> Served<D> {
+        let (kind, is_dry) = match method {
+            Method::Use(kind) => (kind, false),
+            _ => (Kind::Tool, cfg!(feature = "previews")),
+        };
         let member = if kind.is_readable() {
             Member::Uri
         } else {
@@ -55,21 +57,26 @@ impl<D: Device> Session<D> {
         };
         let (def, key) = self.find(kind, envelope.get(member).of_mut(payload), envelope.escaped)?;
         let key_len = key.len();
-        if !self.hub.device.authorize(self.link, def) {
-            self.reply
-                .explain::<D>(Outcome::Refused, &|out| out.lit(NOT_ALLOWED));
+        // A call that brings answers was counted when it began.
+        let is_retry = cfg!(feature = "asking")
+            && !is_dry
+            && !is_nothing(envelope.get(Member::RequestState).of(payload));
+        if !self.is_allowed(def) || !is_retry && !self.is_within_rate(def, now) {
             return Ok(Some(Body::of(def, Outcome::Refused, None, false)));
         }
         let mut arguments = envelope.get(Member::Arguments);
         if is_nothing(arguments.of(payload)) {
             arguments = Span::NONE;
         }
+        if is_dry {
+            return Ok(Some(self.dry_run(def, arguments.of_mut(payload))));
+        }
         let is_template = def.kind() == Kind::Template && Kind::Template.is_compiled();
         if is_template {
             arguments = envelope.get(member).decoded(key_len);
         }
         let may_ask = cfg!(feature = "asking") && def.can_resume();
-        if cfg!(feature = "asking") && !is_nothing(envelope.get(Member::RequestState).of(payload)) {
+        if is_retry {
             return self.retry(def, arguments, envelope, payload, now);
         }
         let (mut request, mut abilities) = (Request::NONE, Abilities::default());
@@ -148,6 +155,7 @@ impl<D: Device> Session<D> {
         if cfg!(feature = "blocking") && def.is_blocking() {
             self.reply.recycle::<D>();
             if device.defer(request, def, arguments) {
+                self.spend_rate(def, now);
                 return Ok(None);
             }
             self.withdraw_slot(request);
@@ -165,6 +173,7 @@ impl<D: Device> Session<D> {
             abilities,
         );
         let status = device.run(&mut call);
+        self.spend_rate(def, now);
         Ok(self.conclude_call(def, request, status, now))
     }
 

@@ -1,5 +1,6 @@
 //! The polling thread's side of a link: its life, its timers, and the order of its work.
 
+mod admit;
 mod cancel;
 mod complete;
 mod dispatch;

@@ -2,7 +2,6 @@
 
 use super::Session;
 use super::dispatch::Refusal;
-use super::invoke::NOT_ALLOWED;
 use super::output::Source;
 use super::pending::take_lowest;
 use crate::bytes;
@@ -157,8 +156,8 @@ impl<D: Device> Session<D> {
     /// Watches the resource that a string value names, for `listener`.
     fn watch_resource(&mut self, listener: u8, value: &mut [u8]) -> Result<(), Refusal> {
         let (def, uri) = self.find(Kind::Resource, value, true)?;
-        if !self.hub.device.authorize(self.link, def) {
-            return Err(self.name_unknown(failure!(INVALID_PARAMS, ""), NOT_ALLOWED.as_bytes()));
+        if !self.is_allowed(def) {
+            return Err(failure!(INVALID_PARAMS, ""));
         }
         self.watch(Role::Resource(listener), uri).map(drop)
     }

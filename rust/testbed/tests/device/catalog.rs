@@ -181,7 +181,7 @@ fn meta_names_the_device_and_its_limits_and_can_be_read_in_parts() {
     assert_eq!(
         serde_json::from_slice::<Value>(&whole).unwrap(),
         json!({"protocol": "agentgatt", "version": "1.0", "name": "test \"bed\"",
-            "maxMessageSize": 1024, "window": 1280, "asks": false, "catalog": catalog_hash(&device)})
+            "maxMessageSize": 1024, "window": 1280, "asks": false, "dryRun": true, "catalog": catalog_hash(&device)})
     );
     for (index, expected) in whole.chunks(22).enumerate() {
         let mut part = [0; 22];

@@ -9,6 +9,7 @@ mod clients;
 mod content;
 mod envelope;
 mod events;
+mod guards;
 mod link;
 mod pending;
 mod results;

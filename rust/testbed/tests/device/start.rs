@@ -26,6 +26,7 @@ fn a_definition_that_cannot_work_stops_the_start_by_name() {
             "asks: .resume needs .async or .blocking",
             "a:///{nome}: its {variables} must be its fields, in order",
             "untyped: its schema needs \"type\": \"object\"",
+            "spaced: its scope may hold only letters, digits and - . / : _",
         ]
     );
 }

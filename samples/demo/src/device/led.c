@@ -22,4 +22,4 @@ static agentgatt_status led_set(agentgatt_call *call, const struct led_args *arg
 }
 
 AGENTGATT_TOOL_DEFINE(led_set, "led.set", "Set lamp brightness", AGENTGATT_ACTS, led_args,
-		      .idempotent = true);
+		      .idempotent = true, .scope = "led.write");

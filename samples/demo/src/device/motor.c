@@ -10,6 +10,7 @@
 #include "board.h"
 
 #define STATE_URI "agentgatt:///motor/state"
+#define BUSY      "The motor is busy with another move"
 
 /* It makes one step a millisecond. */
 static struct motor {
@@ -21,6 +22,15 @@ static struct motor {
 	/* Unsigned, so that it wraps. */
 	uint32_t position;
 } motor;
+
+static struct motor motor_now(void)
+{
+	uint32_t key = board_lock();
+	struct motor seen = motor;
+
+	board_unlock(key);
+	return seen;
+}
 
 /* Brings the motor up to now, and stops it if its move is complete or is `stop`'s. */
 static struct motor advance(agentgatt_request stop)
@@ -96,26 +106,41 @@ static agentgatt_status motor_move(agentgatt_call *call, const struct move_args 
 		board_ticker(true);
 	}
 	board_unlock(key);
-	return busy ? agentgatt_fail(call, "The motor is busy with another move")
-		    : AGENTGATT_TOOL_PENDING;
+	return busy ? agentgatt_fail(call, BUSY) : AGENTGATT_TOOL_PENDING;
 }
+
+static agentgatt_status motor_preview(agentgatt_call *call, const struct move_args *args)
+{
+	struct motor seen = motor_now();
+	char text[64];
+
+	if (seen.request != 0) {
+		return agentgatt_fail(call, BUSY);
+	}
+	snprintf(text, sizeof(text), "Would move from position %d to %d", (int)seen.position,
+		 (int)(seen.position + (uint32_t)args->steps));
+	return agentgatt_text(call, text);
+}
+
+AGENTGATT_PREVIEW_DEFINE(motor_preview, move_args);
 
 AGENTGATT_TOOL_DEFINE(motor_move, "motor.step.move", "Turn the motor, at 1,000 steps a second",
 		      AGENTGATT_ACTS, move_args, .async = true, .cancel = motor_cancel,
-		      .timeout_ms = 110000);
+		      .timeout_ms = 110000, .scope = "motor.write",
+		      .preview = AGENTGATT_PREVIEW(motor_preview));
 
 AGENTGATT_RESULT(motor_state, (INT, position, "Steps from where it started"),
 		 (BOOL, moving, "Whether it is turning"));
 
 static agentgatt_status motor_get(agentgatt_call *call)
 {
-	uint32_t key = board_lock();
-	struct motor_state state = {.position = (int32_t)motor.position,
-				    .moving = motor.request != 0};
+	struct motor seen = motor_now();
+	struct motor_state state = {.position = (int32_t)seen.position,
+				    .moving = seen.request != 0};
 
-	board_unlock(key);
 	return agentgatt_result(call, motor_state, &state);
 }
 
 AGENTGATT_RESOURCE_DEFINE(motor_get, STATE_URI, "motor",
-			  "The motor's position, and whether it is turning", "application/json");
+			  "The motor's position, and whether it is turning", "application/json",
+			  .scope = "motor.read");

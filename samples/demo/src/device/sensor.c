@@ -26,7 +26,7 @@ static agentgatt_status temperature_get(agentgatt_call *call)
 }
 
 AGENTGATT_RESOURCE_DEFINE(temperature_get, URI, "temperature", "The current temperature",
-			  "application/json");
+			  "application/json", .scope = "sensor.read");
 
 static agentgatt_status temperature_read(agentgatt_call *call, const void *args)
 {
@@ -35,4 +35,4 @@ static agentgatt_status temperature_read(agentgatt_call *call, const void *args)
 }
 
 AGENTGATT_TOOL_DEFINE(temperature_read, "sensor.temp.read", "Read the temperature", AGENTGATT_READS,
-		      agentgatt_no_args, .result = &temperature);
+		      agentgatt_no_args, .result = &temperature, .scope = "sensor.read");

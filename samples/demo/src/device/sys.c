@@ -30,7 +30,7 @@ static agentgatt_status demo_reboot(agentgatt_call *call, const void *args)
 }
 
 AGENTGATT_TOOL_DEFINE(demo_reboot, "sys.reboot", "Restart the device", AGENTGATT_DESTROYS,
-		      agentgatt_no_args);
+		      agentgatt_no_args, .scope = "sys.admin");
 
 AGENTGATT_RESULT(demo_info, (STRING, board, "What it runs on"),
 		 (UINT, uptime_ms, "Time since it started"));
