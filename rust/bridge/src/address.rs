@@ -27,6 +27,13 @@ pub enum Peer {
     Name(String),
 }
 
+impl Address {
+    /// The address that public names are made from.
+    pub fn original(&self) -> Self {
+        self.clone()
+    }
+}
+
 impl FromStr for Address {
     type Err = String;
 

@@ -7,6 +7,7 @@
 
 pub mod address;
 pub mod cache;
+pub mod capture;
 pub mod catalog;
 pub mod conversation;
 pub mod device;

@@ -21,6 +21,9 @@ pub struct Meta {
     /// Whether it has said that no call of its asks the client anything.
     #[serde(skip)]
     pub never_asks: bool,
+    /// The object as the device gave it, which is not clean.
+    #[serde(skip)]
+    pub source: Value,
 }
 
 impl Meta {
@@ -45,6 +48,7 @@ impl Meta {
             name: value["name"].as_str().map(|name| clean(name, MAX_NAME)),
             max_message_size: size("maxMessageSize").filter(|size| *size > 0),
             window: size("window"),
+            source: value.clone(),
             never_asks: value["asks"] == false,
             // A hash that had to be cleaned or cut could equal another one.
             catalog: match &value["catalog"] {

@@ -58,7 +58,8 @@ impl Supervisor {
         let catalog =
             (record.as_ref()).map(|r| Arc::new(Catalog::new(r.name.as_deref(), &r.lists)));
         Self {
-            known: record.and_then(|record| record.hash).zip(catalog.clone()),
+            known: (record.and_then(|record| record.hash).zip(catalog.clone()))
+                .filter(|_| !connector.is_captured()),
             status: watch::Sender::new(Status {
                 catalog,
                 ..Status::default()

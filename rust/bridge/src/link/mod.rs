@@ -21,6 +21,8 @@ pub enum Heard {
     Message(Vec<u8>),
     /// The device is alive, and these requests, if any, or their replies were lost on the way.
     Lost(Vec<u64>),
+    /// This request never left the computer, for this reason.
+    Withheld(u64, String),
 }
 
 /// A message on its way to a device.
@@ -30,6 +32,18 @@ pub struct Outgoing {
     pub message: Vec<u8>,
     /// Whether the device's window has room for it, so that it needs no acknowledgement.
     pub in_window: bool,
+    /// Rising offsets in its frame at which a write must end, to try a device's reassembly. A
+    /// serial line has frames of its own, and passes over them.
+    pub cuts: &'static [usize],
+}
+
+impl Outgoing {
+    /// Its `frame`, in the pieces that `cuts` asks for.
+    fn pieces<'a>(&self, frame: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let cuts = self.cuts.iter().copied().filter(|cut| *cut < frame.len());
+        let ends = cuts.clone().chain([frame.len()]);
+        ([0].into_iter().chain(cuts).zip(ends)).map(|(start, end)| &frame[start..end])
+    }
 }
 
 /// One connection to a device.
@@ -80,6 +94,11 @@ pub trait Connector: Send + 'static {
     /// Follows every `connect`, however that ended, once its link is dropped.
     fn disconnect(&mut self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
+    }
+
+    /// Whether its links are captured, so that the lists must be fetched though they are cached.
+    fn is_captured(&self) -> bool {
+        false
     }
 }
 

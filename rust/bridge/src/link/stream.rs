@@ -12,14 +12,20 @@ use tokio_util::io::ReaderStream;
 use super::{Connector, Link, Outgoing, Unreachable, framing};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Lets the device read one piece of a cut frame before the next joins it.
+const BETWEEN_PIECES: Duration = Duration::from_millis(50);
 
 /// A link with the GATT framing on `stream`.
 pub fn link(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Link {
     let (reader, writer) = tokio::io::split(stream);
     let write = |mut writer: tokio::io::WriteHalf<_>, outgoing: Outgoing| async move {
-        writer
-            .write_all(&framing::frame(&outgoing.message)?)
-            .await?;
+        let frame = framing::frame(&outgoing.message)?;
+        for (index, piece) in outgoing.pieces(&frame).enumerate() {
+            if index > 0 {
+                tokio::time::sleep(BETWEEN_PIECES).await;
+            }
+            writer.write_all(piece).await?;
+        }
         io::Result::Ok(writer)
     };
     Link {

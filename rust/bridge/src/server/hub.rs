@@ -82,8 +82,9 @@ impl Hub {
             };
             let stale = !(0..self.devices.len()).all(is_current);
             if stale {
-                let catalogs = (self.devices.iter().enumerate())
-                    .map(|(i, device)| (device.address().clone(), self.status(i).catalog.clone()));
+                let catalogs = (self.devices.iter().enumerate()).map(|(i, device)| {
+                    (device.address().original(), self.status(i).catalog.clone())
+                });
                 *directory = Arc::new(Directory::new(catalogs.collect(), &self.policy));
             }
             stale

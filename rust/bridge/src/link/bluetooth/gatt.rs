@@ -25,6 +25,8 @@ use crate::{
 };
 
 pub const SERVICE: Uuid = Uuid::from_u128(gatt::SERVICE);
+/// Begins the cause when a peripheral was reached, and its service or its Meta is wrong.
+pub const NOT_AGENTGATT: &str = "it is not an AgentGATT device: ";
 
 const CONNECT: Duration = Duration::from_secs(20);
 /// For BlueZ's own second try at a device that dropped the first, as one without its bond does.
@@ -148,7 +150,7 @@ async fn disconnection(
 }
 
 fn not_agentgatt(why: String) -> Unreachable {
-    Unreachable::new(format!("it is not an AgentGATT device: {why}"))
+    Unreachable::new(format!("{NOT_AGENTGATT}{why}"))
         .next("check the name or address, and that its firmware has CONFIG_AGENTGATT")
 }
 
@@ -159,7 +161,12 @@ async fn write(
 ) -> io::Result<()> {
     let frame = framing::frame(&outgoing.message)?;
     let kind = write_type(request.properties, outgoing.in_window);
-    for fragment in frame.chunks(fragment_size(peripheral.mtu())) {
+    let size = fragment_size(peripheral.mtu());
+    let pieces = outgoing.pieces(&frame);
+    for fragment in pieces
+        .flat_map(|piece| piece.chunks(size))
+        .collect::<Vec<_>>()
+    {
         let written = peripheral.write(request, fragment, kind).await;
         written.map_err(io::Error::other)?;
     }

@@ -15,7 +15,10 @@ use btleplug::{
 use futures::future::BoxFuture;
 
 use self::gatt::Service;
-pub use self::radio::{Radio, Sighting};
+pub use self::{
+    gatt::NOT_AGENTGATT,
+    radio::{Radio, Sighting},
+};
 use super::{Connector, Link, Unreachable, hold::Hold};
 use crate::{
     address::Peer,
@@ -48,6 +51,7 @@ pub struct Bluetooth {
     adapters: Vec<Adapter>,
     hold: Option<(String, Hold)>,
     connected: Option<Peripheral>,
+    services: Vec<btleplug::api::Service>,
 }
 
 /// Runs one step of Bluetooth's under a deadline. `doing` completes "cannot ...".
@@ -73,7 +77,13 @@ impl Bluetooth {
             adapters: Vec::new(),
             hold: None,
             connected: None,
+            services: Vec::new(),
         }
+    }
+
+    /// What the latest attempt to connect discovered, however it ended.
+    pub fn services(&self) -> &[btleplug::api::Service] {
+        &self.services
     }
 
     /// Waits for the device to be in range, and claims it for this process.
@@ -107,7 +117,9 @@ impl Bluetooth {
     pub async fn open(&mut self, radio: &Radio, found: &Sighting) -> Result<Link, Unreachable> {
         self.connected = Some(found.peripheral.clone());
         let link = async { Service::connect(radio, found).await?.subscribe().await };
-        let link = link.await.map_err(|error| match found.paired {
+        let link = link.await;
+        self.services = found.peripheral.services().into_iter().collect();
+        let link = link.map_err(|error| match found.paired {
             _ if error.next.is_some() => error,
             Some(true) => error.next(format!(
                 "if this goes on, the device has lost its bond: {}",

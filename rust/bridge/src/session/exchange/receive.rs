@@ -24,6 +24,12 @@ impl Exchange {
         now: Instant,
         notified: &mut impl FnMut(&str, Value),
     ) -> Result<(), String> {
+        if let Heard::Withheld(id, why) = heard {
+            if let Some(sent) = self.sent.remove(&id) {
+                sent.caller.refuse(why);
+            }
+            return Ok(());
+        }
         self.last_heard = now;
         self.mid_frame = heard == Heard::Part;
         if let Heard::Lost(ids) = &heard {

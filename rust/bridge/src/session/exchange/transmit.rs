@@ -23,6 +23,7 @@ impl Exchange {
         Some(Outgoing {
             message,
             in_window: self.window.is_stated(),
+            cuts: &[],
         })
     }
 

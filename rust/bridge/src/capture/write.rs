@@ -1,0 +1,204 @@
+//! Adds rows to a capture. Each is one append, so processes that share the file need no lock.
+
+use std::{
+    fs::{File, OpenOptions},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use agentgatt_core::frame::MAX_PAYLOAD;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{
+    MAX_FILE, MAX_ROW, VERSION, read,
+    row::{Entry, FORMAT, Row},
+    tap::Tap,
+};
+use crate::{
+    address::Address,
+    events::timestamp,
+    link::Connector,
+    text::{MAX_DESCRIPTION, clean},
+};
+
+/// In one run. A full capture stops all calls, so strangers must not be able to fill it.
+const MAX_TURNED_AWAY: u32 = 10_000;
+
+/// A handle on a capture that is being written. The default is off, and does nothing.
+#[derive(Clone, Default)]
+pub struct Capture(Option<Arc<Mutex<Writer>>>);
+
+struct Writer {
+    file: File,
+    path: PathBuf,
+    run: String,
+    started: Instant,
+    /// Rows that could not be written since the last that could.
+    missed: u64,
+    turned_away: u32,
+}
+
+impl Capture {
+    /// Starts a run with `devices` at the end of `path`, which is new, empty or a capture.
+    pub fn open(path: &Path, devices: &[Address]) -> io::Result<Self> {
+        let mut writer = Writer {
+            file: open(path)?,
+            path: path.to_owned(),
+            run: format!("{:08x}", fastrand::u32(..)),
+            started: Instant::now(),
+            missed: 0,
+            turned_away: 0,
+        };
+        let start = Entry::Start {
+            format: FORMAT.into(),
+            version: VERSION,
+            time: timestamp(),
+            bridge: env!("CARGO_PKG_VERSION").into(),
+            devices: devices.iter().map(ToString::to_string).collect(),
+        };
+        writer.append(None, start)?;
+        Ok(Self(Some(Arc::new(Mutex::new(writer)))))
+    }
+
+    /// `connector`, with all that happens on its links recorded under `address`.
+    pub fn tap(&self, address: &Address, connector: Box<dyn Connector>) -> Box<dyn Connector> {
+        match self.0 {
+            Some(_) => Box::new(Tap::new(self.clone(), address, connector)),
+            None => connector,
+        }
+    }
+
+    /// Records a client's request that the bridge refused. `reason` must hold no secret. Of
+    /// `params` only what names the request is kept, since a client's `_meta` could hold one.
+    pub fn refused(&self, method: &str, params: &Value, reason: &str) {
+        let Some(mut writer) = self.writer() else {
+            return;
+        };
+        let member = |key| Some((key, params.get(key).filter(|value| fits(value))?.clone()));
+        let kept = ["name", "uri", "arguments"].into_iter().filter_map(member);
+        let refused = Entry::Refused {
+            method: Some(clean(method, MAX_DESCRIPTION)),
+            params: Some(kept.collect()),
+            reason: clean(reason, MAX_DESCRIPTION),
+        };
+        let _ = writer.record(None, refused);
+    }
+
+    /// Records a request that was refused unread, for want of a valid token.
+    pub fn turned_away(&self, reason: &str) {
+        let Some(mut writer) = self.writer() else {
+            return;
+        };
+        let reason = match writer.turned_away {
+            ..MAX_TURNED_AWAY => clean(reason, 256),
+            MAX_TURNED_AWAY => "no more requests without a valid token are recorded".into(),
+            _ => return,
+        };
+        let entry = Entry::Refused {
+            method: None,
+            params: None,
+            reason,
+        };
+        writer.turned_away += 1;
+        let _ = writer.record(None, entry);
+    }
+
+    pub(super) fn record(&self, device: &str, entry: Entry) -> Result<(), String> {
+        (self.writer()).map_or(Ok(()), |mut writer| writer.record(Some(device), entry))
+    }
+
+    fn writer(&self) -> Option<MutexGuard<'_, Writer>> {
+        let writer = self.0.as_ref()?.lock();
+        Some(writer.unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Whether a row that holds `value` among a refusal's `params` can be read again.
+fn fits(value: &Value) -> bool {
+    let nested = format!("[[{value}]]");
+    nested.len() <= MAX_PAYLOAD && serde_json::from_str::<Value>(&nested).is_ok()
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.read(true).append(true).create(true).open(path)?;
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut first = Vec::new();
+    let mut head = BufReader::new((&file).take(MAX_ROW as u64));
+    while first.trim_ascii().is_empty() && head.read_until(b'\n', &mut first)? > 0 {}
+    if first.contains(&0) {
+        return Err(io::Error::other("it exists, and is not UTF-8 text"));
+    }
+    if !first.is_empty() {
+        read(&first).map_err(|why| io::Error::other(format!("it exists, and {why}")))?;
+    }
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    Ok(file)
+}
+
+impl Writer {
+    fn record(&mut self, device: Option<&str>, entry: Entry) -> Result<(), String> {
+        self.append(device, entry).map_err(|error| {
+            let why = format!("cannot write the capture {}: {error}", self.path.display());
+            if self.missed == 0 {
+                tracing::error!("{why}; no call is sent until it can be written");
+            }
+            self.missed += 1;
+            why
+        })
+    }
+
+    fn append(&mut self, device: Option<&str>, entry: Entry) -> io::Result<()> {
+        let (size, is_cut) = self.end()?;
+        let mut text = Vec::from_iter(is_cut.then_some(b'\n'));
+        if is_cut || self.missed > 0 {
+            self.encode(
+                None,
+                Entry::Gap {
+                    missed: self.missed,
+                },
+                &mut text,
+            )?;
+        }
+        self.encode(device, entry, &mut text)?;
+        // The margin is for processes that are writing at this very moment.
+        if size + text.len() as u64 > MAX_FILE - MAX_ROW as u64 {
+            let full = format!("it is full, at {} MiB", MAX_FILE >> 20);
+            return Err(io::Error::other(full));
+        }
+        // Not `write_all`: another process's row could come between two writes.
+        if self.file.write(&text)? < text.len() {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        self.missed = 0;
+        Ok(())
+    }
+
+    fn encode(&self, device: Option<&str>, entry: Entry, text: &mut Vec<u8>) -> io::Result<()> {
+        let row = Row {
+            run: self.run.clone(),
+            t: self.started.elapsed().as_millis() as f64 / 1000.0,
+            device: device.map(Into::into),
+            entry,
+        };
+        serde_json::to_writer(&mut *text, &row)?;
+        writeln!(text)
+    }
+
+    /// The file's size, and whether it ends inside a row.
+    fn end(&mut self) -> io::Result<(u64, bool)> {
+        let (size, mut last) = (self.file.seek(SeekFrom::End(0))?, [b'\n']);
+        if size > 0 {
+            self.file.seek(SeekFrom::Start(size - 1))?;
+            self.file.read_exact(&mut last)?;
+        }
+        Ok((size, !b"\r\n".contains(&last[0])))
+    }
+}
