@@ -33,4 +33,12 @@ add_executable(large main.c port.c tools.c ${base_library})
 target_compile_definitions(large PRIVATE LARGE_BUFFERS)
 
 add_executable(many main.c port.c tools.c ${base_library})
-target_compile_definitions(many PRIVATE MANY_TOOLS)
+target_compile_definitions(many PRIVATE TOOL_COUNT=256)
+
+# The images for the figures that have no budget.
+agentgatt_library(serial_library TARGET ${AGENTGATT_RUST_TARGET} FEATURES full serial)
+add_executable(rover main.c port.c tools.c restart.c serial.c rover.c ${serial_library})
+target_compile_definitions(rover PRIVATE EVERY_FEATURE)
+
+add_executable(crowd main.c port.c restart.c crowd.c ${base_library})
+target_compile_definitions(crowd PRIVATE TOOL_COUNT=800)

@@ -11,9 +11,8 @@
 
 #if defined(__arm__)
 
-/* SysTick counts down from 2^24 at the board's 20 MHz, which lasts for 6.5 million instructions. */
-#define SYSTICK     ((volatile uint32_t *)0xE000E010)
-#define TICK_MASK   0xFFFFFFu
+/* The board's first timer counts down at 20 MHz. */
+#define TIMER       ((volatile uint32_t *)0x50000000)
 #define NS_PER_TICK 50
 
 #define READ_STACK_POINTER(sp) __asm__ volatile("mov %0, sp" : "=r"(sp))
@@ -21,19 +20,18 @@
 
 static inline void counter_start(void)
 {
-	SYSTICK[1] = TICK_MASK;
-	SYSTICK[0] = 0x5; /* Enabled, on the processor's clock. */
+	TIMER[2] = UINT32_MAX; /* Where it starts. */
+	TIMER[0] = 1;          /* Enabled. */
 }
 
 static inline __attribute__((always_inline)) uint32_t counter_read(void)
 {
-	return -SYSTICK[2];
+	return -TIMER[1];
 }
 
 #elif defined(__riscv)
 
 /* Under -icount, QEMU's instret register holds its clock. */
-#define TICK_MASK   0xFFFFFFFFu
 #define NS_PER_TICK 1
 
 #define READ_STACK_POINTER(sp) __asm__ volatile("mv %0, sp" : "=r"(sp))
@@ -53,10 +51,11 @@ static inline __attribute__((always_inline)) uint32_t counter_read(void)
 
 #endif
 
-/* The instructions between two readings, without the one that made the second. */
+/* The instructions between two readings, without the one that made the second: 33 million at most.
+ */
 static inline uint32_t counter_between(uint32_t first, uint32_t second)
 {
-	uint32_t ns = ((second - first) & TICK_MASK) * NS_PER_TICK;
+	uint32_t ns = (second - first) * NS_PER_TICK;
 
 	return (ns + NS_PER_INSTRUCTION / 2) / NS_PER_INSTRUCTION - 1;
 }

@@ -1,6 +1,7 @@
 /*
- * Serves each request in the host's file `requests`, and writes what it cost and the reply to the
- * file `reports`. rust/xtask/src/bench/guest.rs is the other side.
+ * Takes each step in the host's file `orders`, and writes what it cost and the device's output to
+ * the file `reports`.
+ * rust/xtask/src/bench/guest.rs is the other side.
  */
 
 #include <semihost.h>
@@ -12,7 +13,14 @@
 #define STACK_WORDS 2048
 #define STACK_PAINT 0xA5C3E187u
 
+/* In the order of the host's `Action`. */
+static bench_step *const steps[] = {
+	bench_serve,    bench_restart, bench_serve_each, bench_serial_restart, bench_serial_serve,
+	bench_progress, bench_arrive,  bench_event,      bench_update,
+};
+
 struct order {
+	uint32_t action;
 	uint32_t size;
 	uint32_t fragment;
 };
@@ -32,7 +40,7 @@ uint8_t bench_reply[BENCH_REPLY_MAX];
 size_t bench_reply_size;
 int32_t bench_effect;
 
-static uint8_t frame[2048];
+static _Alignas(uint32_t) uint8_t frame[16384];
 
 void bench_fail(const char *why)
 {
@@ -54,7 +62,8 @@ static void check_counter(void)
 	}
 }
 
-static __attribute__((noipa)) void measure(struct order order, struct report *report)
+static __attribute__((noipa)) void measure(bench_step *step, struct report *report, size_t size,
+					   size_t fragment)
 {
 	volatile uint32_t *top;
 	uint32_t start, end;
@@ -68,7 +77,7 @@ static __attribute__((noipa)) void measure(struct order order, struct report *re
 	}
 
 	start = counter_read();
-	bench_serve(frame, order.size, order.fragment);
+	step(frame, size, fragment);
 	end = counter_read();
 
 	while (unused < STACK_WORDS && top[unused - STACK_WORDS] == STACK_PAINT) {
@@ -86,7 +95,7 @@ static __attribute__((noipa)) void measure(struct order order, struct report *re
 
 int main(void)
 {
-	int requests = sys_semihost_open("requests", SH_OPEN_R_B);
+	int orders = sys_semihost_open("orders", SH_OPEN_R_B);
 	int reports = sys_semihost_open("reports", SH_OPEN_W_B);
 	struct report report = {.receive_buffer = bench_start()};
 	struct order order;
@@ -95,13 +104,11 @@ int main(void)
 	check_counter();
 
 	/* Semihosting returns the number of bytes that it did not read. */
-	while (sys_semihost_read(requests, &order, sizeof(order)) == 0) {
-		if (order.size > sizeof(frame) || sys_semihost_read(requests, frame, order.size)) {
-			bench_fail("a request is cut short or too long for the benchmark");
+	while (sys_semihost_read(orders, &order, sizeof(order)) == 0) {
+		if (order.size > sizeof(frame) || sys_semihost_read(orders, frame, order.size)) {
+			bench_fail("an order is cut short or too long for the benchmark");
 		}
-		/* The second time is the steady state. */
-		measure(order, &report);
-		measure(order, &report);
+		measure(steps[order.action], &report, order.size, order.fragment);
 		sys_semihost_write(reports, &report, sizeof(report));
 		sys_semihost_write(reports, bench_reply, bench_reply_size);
 	}

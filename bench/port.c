@@ -1,6 +1,6 @@
 /* The least that a port does. All of it is counted as the library's. */
 
-#include <agentgatt/agentgatt.h>
+#include "port.h"
 
 #include "bench.h"
 #include "tools.h"
@@ -23,16 +23,14 @@
 #define EXTRA_MEMORY 0
 #endif
 
-#define CREDITS 4
-
 static _Alignas(void *) uint8_t memory[AGENTGATT_MEMORY_SIZE(AGENTGATT_DEFAULT_LINKS, WINDOW,
 							     REPLY_SIZE, AGENTGATT_DEFAULT_PENDING,
 							     AGENTGATT_DEFAULT_PENDING_REPLY_SIZE,
 							     AGENTGATT_DEFAULT_EVENT_SIZE) +
 				       EXTRA_MEMORY];
-static agentgatt_link host;
-static size_t fragment_size;
-static volatile bool woken;
+agentgatt_link bench_host;
+size_t bench_fragment_size;
+volatile bool bench_woken;
 
 uint32_t agentgatt_port_lock(void)
 {
@@ -57,11 +55,11 @@ void agentgatt_port_unlock(uint32_t key)
 
 static int32_t send(agentgatt_link link, agentgatt_output *output)
 {
-	if (bench_reply_size + fragment_size > sizeof(bench_reply)) {
+	if (bench_reply_size + bench_fragment_size > sizeof(bench_reply)) {
 		bench_fail("a reply is too long for the benchmark");
 	}
 	bench_reply_size +=
-		agentgatt_fragment(output, &bench_reply[bench_reply_size], fragment_size);
+		agentgatt_fragment(output, &bench_reply[bench_reply_size], bench_fragment_size);
 	agentgatt_on_sent(link);
 	return 0;
 }
@@ -75,10 +73,10 @@ static void drop(agentgatt_link link, uint32_t reason)
 
 static void wake(void)
 {
-	woken = true;
+	bench_woken = true;
 }
 
-static const agentgatt_config config = {
+const agentgatt_config bench_config = {
 	.name = "lamp",
 	.version = "1.0.0",
 	.defs = tools,
@@ -107,28 +105,24 @@ size_t bench_start(void)
 {
 	char why[128];
 
-	if (agentgatt_init(&config, why, sizeof(why)) != 0) {
+	if (agentgatt_init(&bench_config, why, sizeof(why)) != 0) {
 		bench_fail(why);
 	}
-	host = agentgatt_link_open(0, CREDITS);
+	bench_host = agentgatt_link_open(0, BENCH_CREDITS);
 	return WINDOW;
 }
 
 void bench_serve(const uint8_t *frame, size_t size, size_t fragment)
 {
-	fragment_size = fragment;
+	bench_fragment_size = fragment;
 	while (size > 0) {
 		size_t part = size < fragment ? size : fragment;
 
-		if (agentgatt_on_request(host, frame, part) != 0) {
+		if (agentgatt_on_request(bench_host, frame, part) != 0) {
 			bench_fail("a fragment was refused");
 		}
 		frame += part;
 		size -= part;
-		while (woken) {
-			woken = false;
-			while (agentgatt_poll(0) == 0) {
-			}
-		}
+		bench_settle();
 	}
 }

@@ -1,4 +1,4 @@
-/* The eight tools of a lamp or, with MANY_TOOLS, 256 that differ from its first only in name. */
+/* The eight tools of a lamp or, by TOOL_COUNT, 256 that differ from its first only in name. */
 
 #include "tools.h"
 
@@ -15,24 +15,15 @@ AGENTGATT_ARGS(brightness_args, (INT, level, "Percent", .min = 0, .max = 100),
 	}                                                                                          \
 	AGENTGATT_TOOL_DEFINE(handler, name, "Set lamp brightness", AGENTGATT_ACTS, brightness_args)
 
-#ifdef MANY_TOOLS
-
-/* clang-format off */
-#define SIXTEEN(F, h) F(h##0) F(h##1) F(h##2) F(h##3) F(h##4) F(h##5) F(h##6) F(h##7) \
-		      F(h##8) F(h##9) F(h##a) F(h##b) F(h##c) F(h##d) F(h##e) F(h##f)
-#define CHANNELS(F) SIXTEEN(F, 0) SIXTEEN(F, 1) SIXTEEN(F, 2) SIXTEEN(F, 3) \
-		    SIXTEEN(F, 4) SIXTEEN(F, 5) SIXTEEN(F, 6) SIXTEEN(F, 7) \
-		    SIXTEEN(F, 8) SIXTEEN(F, 9) SIXTEEN(F, a) SIXTEEN(F, b) \
-		    SIXTEEN(F, c) SIXTEEN(F, d) SIXTEEN(F, e) SIXTEEN(F, f)
-/* clang-format on */
+#if TOOL_COUNT == 256
 
 /* As long as "set_brightness", so that only the lookup differs. */
 #define DEFINE_CHANNEL(hex) BRIGHTNESS_TOOL(channel_##hex, "set_channel_" #hex, 0x##hex);
 #define LIST_CHANNEL(hex)   AGENTGATT_DEF(channel_##hex),
 
-CHANNELS(DEFINE_CHANNEL)
+PAIRS(DEFINE_CHANNEL, )
 
-const agentgatt_def *const tools[] = {CHANNELS(LIST_CHANNEL)};
+const agentgatt_def *const tools[] = {PAIRS(LIST_CHANNEL, )};
 
 #else
 

@@ -1,12 +1,15 @@
 //! `cargo xtask bench`. `docs/performance.md` gives the method.
 
 mod baseline;
-mod cases;
+mod case;
 mod figures;
+mod growth;
 mod guest;
+mod lamp;
 mod profile;
+mod rover;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use xshell::Shell;
 
@@ -17,6 +20,9 @@ use figures::Figure;
 pub struct Options {
     #[arg(long, value_enum, default_value = "arm")]
     target: Target,
+    /// Take only the figures that have a budget, which is quicker
+    #[arg(long, conflicts_with_all = ["profile", "flash", "save"])]
+    budgets: bool,
     /// Print one flat JSON object
     #[arg(long, group = "mode")]
     json: bool,
@@ -37,14 +43,19 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         return baseline::save(sh, &measure_all(sh)?);
     }
     let target = options.target;
-    let folder = target.build(sh, "bench")?;
     if let Some(case) = &options.profile {
-        return profile::instructions(sh, target, &folder, case);
+        return profile::instructions(sh, target, case);
     }
     if let Some(image) = &options.flash {
-        return profile::flash(sh, target, &folder, image);
+        return profile::flash(sh, target, image);
     }
-    let figures = figures::measure(sh, target, &folder)?;
+    let images = if options.budgets {
+        &figures::BUDGET_IMAGES[..]
+    } else {
+        &[]
+    };
+    let folder = target.build_only(sh, "bench", images)?;
+    let figures = figures::measure(sh, target, &folder, options.budgets)?;
     if options.json {
         println!("{:#}", to_json(&figures));
     } else {
@@ -55,12 +66,22 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
 
 /// The step of `cargo xtask test`.
 pub fn check(sh: &Shell) -> Result<()> {
-    baseline::check(sh, &measure_all(sh)?)
+    let measured = measure_all(sh)?;
+    for (target, figures) in &measured {
+        let steep = figures.iter().filter(|figure| figure.is_steep);
+        let keys = steep.map(|f| &f.key[..]).collect::<Vec<_>>().join(", ");
+        let name = target.name();
+        ensure!(
+            keys.is_empty(),
+            "{name}: cost grows faster than the work in {keys}"
+        );
+    }
+    baseline::check(sh, &measured)
 }
 
 fn measure_all(sh: &Shell) -> Result<Vec<(Target, Vec<Figure>)>> {
     let measure = |target: Target| {
-        let figures = figures::measure(sh, target, &target.build(sh, "bench")?)?;
+        let figures = figures::measure(sh, target, &target.build(sh, "bench")?, false)?;
         print_table(target, &figures);
         Ok((target, figures))
     };
@@ -85,14 +106,19 @@ fn print_table(target: Target, figures: &[Figure]) {
         "value",
         "budget"
     );
-    for figure @ Figure { key, value, note } in figures {
+    for figure @ Figure {
+        key, value, note, ..
+    } in figures
+    {
         let budget = figure.budget().filter(|_| target != Target::Riscv);
         let mark = if budget.is_some_and(|b| *value > b) {
             "OVER"
+        } else if figure.is_steep {
+            "STEEP"
         } else {
             ""
         };
         let budget = budget.map(|b| b.to_string()).unwrap_or_default();
-        println!("{key:36}{value:8}{budget:>8} {mark:5}{note}");
+        println!("{key:36}{value:8}{budget:>8} {mark:6}{note}");
     }
 }

@@ -59,6 +59,11 @@ impl Target {
 
     /// Builds the project in `source`, and returns its build folder.
     pub fn build(self, sh: &Shell, source: &str) -> Result<PathBuf> {
+        self.build_only(sh, source, &[])
+    }
+
+    /// The same for some of its targets, or with none for all.
+    pub fn build_only(self, sh: &Shell, source: &str, targets: &[&str]) -> Result<PathBuf> {
         let (gnu, qemu) = self.gnu();
         setup::debian(
             sh,
@@ -80,7 +85,7 @@ impl Target {
         .arg("-DCMAKE_COMPILE_WARNING_AS_ERROR=ON")
         .env("AGENTGATT_CARGO_CACHE", cache)
         .read()?;
-        setup::aside(cmd!(sh, "ninja --quiet -C {folder}"))?;
+        setup::aside(cmd!(sh, "ninja --quiet -C {folder} {targets...}"))?;
         Ok(folder)
     }
 

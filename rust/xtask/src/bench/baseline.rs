@@ -34,12 +34,15 @@ pub fn save(sh: &Shell, measured: &[(Target, Vec<Figure>)]) -> Result<()> {
 /// Puts each figure into `column` of the table row that begins with its key.
 fn fill_in(page: &str, column: usize, figures: &[Figure]) -> Result<String> {
     let mut lines: Vec<_> = page.lines().map(str::to_owned).collect();
-    for Figure { key, value, .. } in figures {
+    for Figure {
+        key, value, cell, ..
+    } in figures
+    {
         let missing = || format!("{PAGE} needs a row for {key}");
         let start = format!("| `{key}` | ");
         let row = lines.iter_mut().find(|line| line.starts_with(&start));
         let row = row.with_context(missing)?;
-        let value = value.to_string();
+        let value = cell.clone().unwrap_or_else(|| value.to_string());
         let mut cells: Vec<_> = row.split(" | ").collect();
         *cells.get_mut(column).with_context(missing)? = &value;
         *row = cells.join(" | ");
@@ -95,7 +98,7 @@ mod tests {
         Figure {
             key: key.into(),
             value,
-            note: String::new(),
+            ..Figure::default()
         }
     }
 

@@ -5,9 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use xshell::Shell;
 
-use super::cases::{self, Case};
-use super::guest::{self, Report};
+use super::case::Case;
+use super::growth::{self, Series};
+use super::guest::{Guest, Report};
+use super::{lamp, rover};
 use crate::cross::Target;
+
+/// The images that the figures with a budget need.
+pub const BUDGET_IMAGES: [&str; 5] = ["bare", "base", "full", "large", "many"];
 
 /// The most that each figure should be on Cortex-M33.
 pub const BUDGETS: [(&str, f64); 10] = [
@@ -23,11 +28,16 @@ pub const BUDGETS: [(&str, f64); 10] = [
     ("heap_bytes", 0.),
 ];
 
+#[derive(Default)]
 pub struct Figure {
     pub key: String,
     pub value: f64,
+    /// What the documentation shows, if not the value.
+    pub cell: Option<String>,
     /// For the reader of the table.
     pub note: String,
+    /// Its cost grows faster than its work.
+    pub is_steep: bool,
 }
 
 impl Figure {
@@ -36,6 +46,7 @@ impl Figure {
             key: key.to_owned(),
             value: value as f64,
             note,
+            ..Self::default()
         }
     }
 
@@ -57,8 +68,9 @@ struct Run {
 }
 
 impl Run {
-    fn new(sh: &Shell, target: Target, image: &Path, cases: Vec<Case>) -> Result<Self> {
-        let reports = guest::serve(sh, target, image, &cases, &[])?;
+    fn new(guest: &Guest, cases: Vec<Case>) -> Result<Self> {
+        let Guest { sh, target, image } = guest;
+        let reports = guest.serve(&cases, &[])?;
         let (flash, ram) = target.size(sh, image)?;
         let (bare_flash, bare_ram) = target.size(sh, &image.with_file_name("bare.elf"))?;
         Ok(Self {
@@ -85,32 +97,70 @@ impl Run {
     }
 }
 
-fn instructions(key: &str, (case, report): &(Case, Report)) -> Figure {
-    let (sent, Report { reply, stack, .. }) = (case.request.len(), report);
-    let note = format!("{sent} bytes in, {reply} out, {stack} of stack");
-    Figure::new(&format!("{key}_instructions"), report.instructions, note)
+fn instructions(key: &str, (_, report): &(Case, Report)) -> Figure {
+    let Report {
+        instructions,
+        bytes_in,
+        bytes_out,
+        stack,
+        ..
+    } = *report;
+    let per_byte = instructions as f64 / (bytes_in + bytes_out) as f64;
+    let note = format!("{per_byte:5.1} a byte: {bytes_in} in, {bytes_out} out; {stack} of stack");
+    let figure = Figure::new(&format!("{key}_instructions"), instructions, note);
+    let cell = format!("{instructions} ({per_byte:.0})");
+    Figure {
+        cell: figure.budget().is_none().then_some(cell),
+        ..figure
+    }
+}
+
+fn growth(guest: &Guest, series: Series) -> Result<Figure> {
+    let dearest = |(size, cases): &(usize, Vec<Case>)| {
+        let each = guest.serve(cases, &[])?.into_iter().map(|r| r.instructions);
+        anyhow::Ok((*size, each.max().unwrap_or(0)))
+    };
+    let [small, middle, large] = series.sizes.each_ref().map(dearest);
+    let points = [small?, middle?, large?];
+    let slope = growth::slope(points, series.is_flat);
+    let each = points.map(|(size, cost)| format!("{cost} for {size}"));
+    let note = format!("slope {slope:.2}: {}", each.join(", "));
+    let key = format!("grow_{}_instructions", series.name);
+    Ok(Figure {
+        cell: Some(points.map(|(_, cost)| cost.to_string()).join(", ")),
+        is_steep: !growth::is_proportionate(slope),
+        ..Figure::new(&key, points[2].1, note)
+    })
 }
 
 /// The figures with a budget come first.
-pub fn measure(sh: &Shell, target: Target, folder: &Path) -> Result<Vec<Figure>> {
-    let run = |image: &str, cases| Run::new(sh, target, &folder.join(image), cases);
-    let base = run("base.elf", cases::lamp())?;
-    let full = run("full.elf", cases::lamp())?;
-    let large = run("large.elf", vec![cases::kibibyte_echo()])?;
-    let many = run("many.elf", cases::channels())?;
+pub fn measure(
+    sh: &Shell,
+    target: Target,
+    folder: &Path,
+    only_budgets: bool,
+) -> Result<Vec<Figure>> {
+    let guest = |image: &str| Guest::new(sh, target, folder, image);
+    let base = Run::new(&guest("base"), lamp::cases())?;
+    let full = Run::new(&guest("full"), lamp::cases())?;
+    let large = Run::new(
+        &guest("large"),
+        vec![Case::steady("echo", lamp::kibibyte_echo())],
+    )?;
+    let many = Run::new(&guest("many"), lamp::channels())?;
 
     let call = base.named("call")?;
     let (slowest, lookup) = many.worst(|report| report.instructions);
     let ratio = lookup.instructions as f64 / call.1.instructions as f64;
+    let note = format!("{} instructions for {}", lookup.instructions, slowest.name);
     let heap = [&base, &full, &large, &many].map(|run| run.worst(|report| report.heap).1.heap);
 
     let each = base.served.iter().chain(&large.served);
     let mut figures: Vec<_> = each.map(|one| instructions(&one.0.name, one)).collect();
     figures.extend([
         Figure {
-            key: "call_256_tools_ratio".to_owned(),
             value: (ratio * 1000.).ceil() / 1000.,
-            note: format!("{} instructions for {}", lookup.instructions, slowest.name),
+            ..Figure::new("call_256_tools_ratio", 0, note)
         },
         Figure::new("flash_base_bytes", base.flash, String::new()),
         Figure::new("flash_full_bytes", full.flash, String::new()),
@@ -118,8 +168,31 @@ pub fn measure(sh: &Shell, target: Target, folder: &Path) -> Result<Vec<Figure>>
         base.ram("ram_worst_bytes", base.worst(|report| report.stack)),
         Figure::new("heap_bytes", heap.iter().sum(), String::new()),
         instructions("call_full", full.named("call")?),
-        full.ram("ram_worst_full_bytes", full.worst(|report| report.stack)),
     ]);
+    if only_budgets {
+        figures.retain(|figure| figure.budget().is_some());
+        return Ok(figures);
+    }
+
+    let (roving, crowd) = (guest("rover"), guest("crowd"));
+    let rover = Run::new(&roving, rover::cases(&roving)?)?;
+    figures.extend(
+        rover
+            .served
+            .iter()
+            .map(|one| instructions(&one.0.name, one)),
+    );
+    let deepest = [&full, &rover].map(|run| run.worst(|report| report.stack));
+    let deepest = deepest[usize::from(deepest[1].1.stack > deepest[0].1.stack)];
+    figures.push(full.ram("ram_worst_full_bytes", deepest));
+    for (guest, all) in [
+        (&crowd, growth::of_tools(&crowd)?),
+        (&roving, growth::of_messages()),
+    ] {
+        for series in all {
+            figures.push(growth(guest, series)?);
+        }
+    }
     figures.sort_by_key(|figure| figure.budget().is_none());
     Ok(figures)
 }

@@ -2,20 +2,21 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use xshell::Shell;
 
-use super::cases::{self, Case};
-use super::guest;
+use super::case::Case;
+use super::guest::Guest;
+use super::{growth, lamp, rover};
 use crate::cross::Target;
 
 /// Lines below this share of the whole are left out.
 const SMALLEST_SHARE: f64 = 0.004;
 
-/// The address of each instruction of the last request served, and the image's own count of them.
-fn trace(sh: &Shell, target: Target, image: &Path, case: Case) -> Result<(Vec<String>, u64)> {
+/// The address of each instruction of the case's last step, and the image's own count of them.
+fn trace(guest: &Guest, case: Case) -> Result<(Vec<String>, u64)> {
+    let Guest { sh, target, image } = guest;
     // QEMU 8.1 renamed the option.
     let help = target.qemu(sh, image).arg("-help").read()?;
     let step = match help.contains("one-insn-per-tb") {
@@ -24,12 +25,13 @@ fn trace(sh: &Shell, target: Target, image: &Path, case: Case) -> Result<(Vec<St
     };
     let log = image.with_extension("trace");
     let logging = ["-d", "exec,nochain", "-D", &log.to_string_lossy()];
-    let reports = guest::serve(sh, target, image, &[case], &[step, &logging].concat())?;
+    let reports = guest.serve(&[Case { counted: 1, ..case }], &[step, &logging].concat())?;
 
     // "Trace 0: 0x7f3c8c000100 [00800400/10000a3c/00000110/ff020201] bench_serve"
-    let log = sh.read_file(log)?;
+    let text = sh.read_file(&log)?;
+    sh.remove_path(log)?;
     let mut steps = Vec::new();
-    for line in log.lines() {
+    for line in text.lines() {
         match line.split('/').nth(1) {
             Some(address) => steps.push((address, line.rsplit(' ').next())),
             // QEMU says that it did not run the last one after all.
@@ -38,7 +40,8 @@ fn trace(sh: &Shell, target: Target, image: &Path, case: Case) -> Result<(Vec<St
     }
     let is_caller = |(_, function): &(_, Option<&str>)| function.is_some_and(|f| f == "measure");
     let mut calls = steps.split(is_caller);
-    let request = calls.rfind(|call| call.first().is_some_and(|s| s.1 == Some("bench_serve")));
+    let is_step = |function: &str| function.starts_with("bench_");
+    let request = calls.rfind(|call| call.first().and_then(|s| s.1).is_some_and(is_step));
     let request = request.context("the trace has no request")?;
     let addresses = request.iter().map(|step| step.0.to_owned()).collect();
     Ok((addresses, reports[0].instructions))
@@ -50,15 +53,38 @@ fn largest_first<K>(items: impl IntoIterator<Item = (K, u64)>) -> Vec<(K, u64)> 
     items
 }
 
-pub fn instructions(sh: &Shell, target: Target, folder: &Path, name: &str) -> Result<()> {
-    let mut all: Vec<_> = cases::lamp().into_iter().map(|c| ("base.elf", c)).collect();
-    all.push(("large.elf", cases::kibibyte_echo()));
-    let names: Vec<_> = all.iter().map(|(_, case)| case.name.clone()).collect();
-    let (image, case) = (all.into_iter().find(|(_, case)| case.name == name))
-        .with_context(|| format!("there is no case {name}; there are {}", names.join(", ")))?;
-    let image = folder.join(image);
+/// Builds one image after another, until one has a case of this name.
+fn find<'a>(sh: &'a Shell, target: Target, name: &str) -> Result<(Guest<'a>, Case)> {
+    let of = |all: Vec<growth::Series>| all.into_iter().flat_map(|s| s.sizes).flat_map(|s| s.1);
+    let mut names = Vec::new();
+    for image in ["base", "large", "rover", "full", "crowd"] {
+        let folder = target.build_only(sh, "bench", &[image])?;
+        let guest = Guest::new(sh, target, &folder, image);
+        let cases = match image {
+            "base" => lamp::cases(),
+            "large" => vec![Case::steady("echo", lamp::kibibyte_echo())],
+            "rover" => (rover::cases(&guest)?
+                .into_iter()
+                .chain(of(growth::of_messages())))
+            .collect(),
+            "full" => vec![Case::steady(
+                "call_full",
+                lamp::brightness(&lamp::plain_call()),
+            )],
+            _ => of(growth::of_tools(&guest)?).collect(),
+        };
+        names.extend(cases.iter().map(|case| case.name.clone()));
+        if let Some(case) = cases.into_iter().find(|case| case.name == name) {
+            return Ok((guest, case));
+        }
+    }
+    names.dedup();
+    bail!("there is no case {name}; there are {}", names.join(", "))
+}
 
-    let (addresses, counted) = trace(sh, target, &image, case)?;
+pub fn instructions(sh: &Shell, target: Target, name: &str) -> Result<()> {
+    let (guest, case) = find(sh, target, name)?;
+    let (addresses, counted) = trace(&guest, case)?;
     let total = addresses.len() as u64;
     // The counter also sees the call and the loading of its arguments.
     ensure!(
@@ -73,7 +99,7 @@ pub fn instructions(sh: &Shell, target: Target, folder: &Path, name: &str) -> Re
     // For each address: itself, then "function at file:line" for each frame, innermost first.
     let addr2line = target.tool(sh, "addr2line").args(["-aCfip", "-e"]);
     let input = hits.keys().map(String::as_str).collect::<Vec<_>>();
-    let places = addr2line.arg(&image).stdin(input.join("\n")).read()?;
+    let places = addr2line.arg(&guest.image).stdin(input.join("\n")).read()?;
     let toolchain = |frame: &str| frame.contains("/library/");
     let mut functions = BTreeMap::<&str, BTreeMap<&str, u64>>::new();
     for (place, count) in places.split("\n0x").zip(hits.values()) {
@@ -107,7 +133,8 @@ pub fn instructions(sh: &Shell, target: Target, folder: &Path, name: &str) -> Re
     Ok(())
 }
 
-pub fn flash(sh: &Shell, target: Target, folder: &Path, name: &str) -> Result<()> {
+pub fn flash(sh: &Shell, target: Target, name: &str) -> Result<()> {
+    let folder = target.build_only(sh, "bench", &["bare", name])?;
     let (image, bare) = (folder.join(format!("{name}.elf")), folder.join("bare.elf"));
     let total = target.size(sh, &image)?.0 - target.size(sh, &bare)?.0;
     let harness = target.symbols(sh, &bare)?;
