@@ -43,16 +43,8 @@ static agentgatt_status misnamed(agentgatt_call *call, const struct named *args)
 AGENTGATT_TEMPLATE_DEFINE(misnamed, "a:///{nome}", "", "", NULL, named);
 
 const agentgatt_def *const testbed_faulty[] = {
-	AGENTGATT_DEF(twin),
-	AGENTGATT_DEF(unstated),
-	AGENTGATT_DEF(both),
-	AGENTGATT_DEF(range),
-	AGENTGATT_DEF(infinite),
-	AGENTGATT_DEF(choices),
-	AGENTGATT_DEF(schema),
-	AGENTGATT_DEF(asks),
-	AGENTGATT_DEF(misnamed),
-	AGENTGATT_DEF(untyped),
-	AGENTGATT_DEF(spaced),
-	NULL,
+	AGENTGATT_DEF(twin),    AGENTGATT_DEF(unstated), AGENTGATT_DEF(both),
+	AGENTGATT_DEF(range),   AGENTGATT_DEF(infinite), AGENTGATT_DEF(choices),
+	AGENTGATT_DEF(schema),  AGENTGATT_DEF(asks),     AGENTGATT_DEF(misnamed),
+	AGENTGATT_DEF(untyped), AGENTGATT_DEF(spaced),   NULL,
 };
