@@ -14,6 +14,8 @@ pub enum Address {
     Tcp(String),
     /// A serial port.
     Serial(crate::link::serial::Port),
+    /// A capture, in place of its device.
+    Replay(crate::link::replay::Source),
     /// A Bluetooth LE peripheral.
     Bluetooth(Peer),
 }
@@ -28,9 +30,13 @@ pub enum Peer {
 }
 
 impl Address {
-    /// The address that public names are made from.
+    /// The address that public names are made from: in a replay, the captured device's.
     pub fn original(&self) -> Self {
-        self.clone()
+        let captured = match self {
+            Self::Replay(source) => source.device.as_deref().and_then(|name| name.parse().ok()),
+            _ => None,
+        };
+        captured.unwrap_or_else(|| self.clone())
     }
 }
 
@@ -46,7 +52,7 @@ impl FromStr for Address {
                 _ => Err("expected tcp:HOST:PORT, such as tcp:127.0.0.1:7000".into()),
             },
             Some(("serial", port)) => port.parse().map(Self::Serial),
-            Some(("replay", _)) => Err("this version has no replay link".into()),
+            Some(("replay", source)) => source.parse().map(Self::Replay),
             _ if text.trim().is_empty() => Err("a device's name cannot be empty".into()),
             _ if text.parse::<SocketAddr>().is_ok() => Err(format!("write tcp:{text}")),
             _ if text == "sim" => Ok(Self::Sim),
@@ -63,6 +69,7 @@ impl fmt::Display for Address {
         match self {
             Self::Sim => f.write_str("sim"),
             Self::Serial(port) => write!(f, "serial:{port}"),
+            Self::Replay(source) => write!(f, "replay:{source}"),
             Self::Tcp(endpoint) => write!(f, "tcp:{endpoint}"),
             Self::Bluetooth(peer) => peer.fmt(f),
         }
@@ -97,6 +104,7 @@ mod tests {
             "tcp::7",
             "tcp:host:65536",
             "serial:",
+            "replay:",
             " ",
             "127.0.0.1:7000",
         ] {

@@ -2,14 +2,19 @@
 //!
 //! This is a stored format. Every release reads every earlier [`VERSION`].
 
+mod diff;
 mod read;
 mod row;
 mod tap;
+pub(crate) mod transcript;
 mod write;
 
+pub(crate) use self::row::is_upkeep;
 pub use self::{
+    diff::{Comparison, Difference, Kind, Side, diff},
     read::{Recording, Unreadable, load, read},
     row::{Entry, Row},
+    transcript::Transcript,
     write::Capture,
 };
 

@@ -26,7 +26,7 @@ pub struct Row {
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Entry {
-    /// A run's first row. `time` is in RFC 3339.
+    /// A run's first row in a file. `time` is when `t` was 0, in RFC 3339.
     Start {
         format: String,
         version: u64,
@@ -76,7 +76,7 @@ impl Entry {
 }
 
 /// Whether a request only keeps the link and the catalogue in order, and runs nothing.
-pub(super) fn is_upkeep(method: &str) -> bool {
+pub(crate) fn is_upkeep(method: &str) -> bool {
     matches!(method, "initialize" | "ping" | "logging/setLevel")
         || method.ends_with("/list")
         || method.ends_with("subscribe")

@@ -31,10 +31,14 @@ const MAX_TURNED_AWAY: u32 = 10_000;
 pub struct Capture(Option<Arc<Mutex<Writer>>>);
 
 struct Writer {
-    file: File,
+    /// Opened for each row, so that none goes to a file that has been deleted or replaced.
     path: PathBuf,
+    /// The file's size after this run's latest row.
+    size: Option<u64>,
     run: String,
+    time: String,
     started: Instant,
+    devices: Vec<String>,
     /// Rows that could not be written since the last that could.
     missed: u64,
     turned_away: u32,
@@ -44,21 +48,16 @@ impl Capture {
     /// Starts a run with `devices` at the end of `path`, which is new, empty or a capture.
     pub fn open(path: &Path, devices: &[Address]) -> io::Result<Self> {
         let mut writer = Writer {
-            file: open(path)?,
             path: path.to_owned(),
+            size: None,
             run: format!("{:08x}", fastrand::u32(..)),
+            time: timestamp(),
             started: Instant::now(),
+            devices: devices.iter().map(ToString::to_string).collect(),
             missed: 0,
             turned_away: 0,
         };
-        let start = Entry::Start {
-            format: FORMAT.into(),
-            version: VERSION,
-            time: timestamp(),
-            bridge: env!("CARGO_PKG_VERSION").into(),
-            devices: devices.iter().map(ToString::to_string).collect(),
-        };
-        writer.append(None, start)?;
+        writer.append(None)?;
         Ok(Self(Some(Arc::new(Mutex::new(writer)))))
     }
 
@@ -72,10 +71,11 @@ impl Capture {
 
     /// Records a client's request that the bridge refused. `reason` must hold no secret. Of
     /// `params` only what names the request is kept, since a client's `_meta` could hold one.
-    pub fn refused(&self, method: &str, params: &Value, reason: &str) {
+    pub fn refused(&self, method: &str, params: impl FnOnce() -> Value, reason: &str) {
         let Some(mut writer) = self.writer() else {
             return;
         };
+        let params = params();
         let member = |key| Some((key, params.get(key).filter(|value| fits(value))?.clone()));
         let kept = ["name", "uri", "arguments"].into_iter().filter_map(member);
         let refused = Entry::Refused {
@@ -125,12 +125,14 @@ fn open(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.read(true).append(true).create(true).open(path)?;
-    if !file.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
+    options.read(true).append(true).create(true).open(path)
+}
+
+/// Refuses a file that is neither empty nor a capture, and keeps other users out of one that is.
+fn adopt(mut file: &File) -> io::Result<()> {
+    file.rewind()?;
     let mut first = Vec::new();
-    let mut head = BufReader::new((&file).take(MAX_ROW as u64));
+    let mut head = BufReader::new(file.take(MAX_ROW as u64));
     while first.trim_ascii().is_empty() && head.read_until(b'\n', &mut first)? > 0 {}
     if first.contains(&0) {
         return Err(io::Error::other("it exists, and is not UTF-8 text"));
@@ -140,12 +142,12 @@ fn open(path: &Path) -> io::Result<File> {
     }
     #[cfg(unix)]
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-    Ok(file)
+    Ok(())
 }
 
 impl Writer {
     fn record(&mut self, device: Option<&str>, entry: Entry) -> Result<(), String> {
-        self.append(device, entry).map_err(|error| {
+        self.append(Some(self.row(device, entry))).map_err(|error| {
             let why = format!("cannot write the capture {}: {error}", self.path.display());
             if self.missed == 0 {
                 tracing::error!("{why}; no call is sent until it can be written");
@@ -155,50 +157,69 @@ impl Writer {
         })
     }
 
-    fn append(&mut self, device: Option<&str>, entry: Entry) -> io::Result<()> {
-        let (size, is_cut) = self.end()?;
-        let mut text = Vec::from_iter(is_cut.then_some(b'\n'));
-        if is_cut || self.missed > 0 {
-            self.encode(
-                None,
-                Entry::Gap {
-                    missed: self.missed,
-                },
-                &mut text,
-            )?;
+    /// Writes `row`, behind whatever a reader needs in order to take it.
+    fn append(&mut self, row: Option<Row>) -> io::Result<()> {
+        let mut file = open(&self.path)?;
+        let (size, is_cut) = end(&file)?;
+        // A file that has shrunk was moved away or emptied, and this run's start with it.
+        let is_new = self.size.is_none_or(|before| size < before);
+        if is_new {
+            adopt(&file)?;
         }
-        self.encode(device, entry, &mut text)?;
+        let missed = self.missed;
+        let start = is_new.then(|| self.start());
+        let gap = (is_cut || missed > 0).then_some(Entry::Gap { missed });
+        // The gap must follow a cut row, and a file must begin with a start.
+        let preface = if is_cut { [gap, start] } else { [start, gap] };
+        let preface = preface.into_iter().flatten();
+        let mut text = Vec::from_iter(is_cut.then_some(b'\n'));
+        for row in preface.map(|entry| self.row(None, entry)).chain(row) {
+            serde_json::to_writer(&mut text, &row)?;
+            text.push(b'\n');
+        }
+        let size = size + text.len() as u64;
         // The margin is for processes that are writing at this very moment.
-        if size + text.len() as u64 > MAX_FILE - MAX_ROW as u64 {
-            let full = format!("it is full, at {} MiB", MAX_FILE >> 20);
+        if size > MAX_FILE - MAX_ROW as u64 {
+            let full = format!("it is full, at {} MiB; move it away", MAX_FILE >> 20);
             return Err(io::Error::other(full));
         }
         // Not `write_all`: another process's row could come between two writes.
-        if self.file.write(&text)? < text.len() {
+        if file.write(&text)? < text.len() {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        self.missed = 0;
+        (self.size, self.missed) = (Some(size), 0);
         Ok(())
     }
 
-    fn encode(&self, device: Option<&str>, entry: Entry, text: &mut Vec<u8>) -> io::Result<()> {
-        let row = Row {
+    fn start(&self) -> Entry {
+        Entry::Start {
+            format: FORMAT.into(),
+            version: VERSION,
+            time: self.time.clone(),
+            bridge: env!("CARGO_PKG_VERSION").into(),
+            devices: self.devices.clone(),
+        }
+    }
+
+    fn row(&self, device: Option<&str>, entry: Entry) -> Row {
+        Row {
             run: self.run.clone(),
             t: self.started.elapsed().as_millis() as f64 / 1000.0,
             device: device.map(Into::into),
             entry,
-        };
-        serde_json::to_writer(&mut *text, &row)?;
-        writeln!(text)
-    }
-
-    /// The file's size, and whether it ends inside a row.
-    fn end(&mut self) -> io::Result<(u64, bool)> {
-        let (size, mut last) = (self.file.seek(SeekFrom::End(0))?, [b'\n']);
-        if size > 0 {
-            self.file.seek(SeekFrom::Start(size - 1))?;
-            self.file.read_exact(&mut last)?;
         }
-        Ok((size, !b"\r\n".contains(&last[0])))
     }
+}
+
+/// The file's size, and whether it ends inside a row.
+fn end(mut file: &File) -> io::Result<(u64, bool)> {
+    let (metadata, mut last) = (file.metadata()?, [b'\n']);
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if let Some(place) = metadata.len().checked_sub(1) {
+        file.seek(SeekFrom::Start(place))?;
+        file.read_exact(&mut last)?;
+    }
+    Ok((metadata.len(), !b"\r\n".contains(&last[0])))
 }

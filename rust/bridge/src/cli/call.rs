@@ -12,7 +12,7 @@ use rmcp::model::{CallToolResult, Tool};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Exit, Options, converse::Asking, output, values};
+use super::{Exit, Options, connect::Capturing, converse::Asking, output, values};
 
 #[derive(Args)]
 pub struct Call {
@@ -24,6 +24,8 @@ pub struct Call {
     arguments: Vec<(String, String)>,
     #[command(flatten)]
     asking: Asking,
+    #[command(flatten)]
+    capturing: Capturing,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -33,21 +35,41 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 
 impl Call {
     pub async fn run(self, options: &Options) -> Result<(), Exit> {
-        let call = options.with_device(self.device, async |link, interrupted| {
-            let tool = find(&link.catalog, &self.tool).map_err(Exit::usage)?;
-            let arguments = values::convert(&tool.item.input_schema, &self.arguments)
-                .map_err(|why| Exit::usage(format!("{}: {why}", tool.item.name)))?;
-            let params = json!({"name": tool.key, "arguments": arguments});
-            let request = ("tools/call", params);
-            let outcome = self.asking.converse(&link, request, &interrupted, options);
-            match outcome.await.and_then(well_formed) {
-                Ok(result) => show(&result, options),
-                Err(failure) if interrupted.is_cancelled() => {
-                    Err(Exit::of_call(failure).cancelled())
+        let call = options.with_captured(
+            self.device,
+            &self.capturing,
+            async |link, interrupted, capture| {
+                let refused = |why: &String| {
+                    let typed = self.arguments.iter().cloned();
+                    let params =
+                        || json!({"name": self.tool, "arguments": Value::from_iter(typed)});
+                    capture.refused("tools/call", params, why);
+                };
+                let tool = find(&link.catalog, &self.tool)
+                    .inspect_err(refused)
+                    .map_err(Exit::usage)?;
+                let arguments = values::convert(&tool.item.input_schema, &self.arguments)
+                    .inspect_err(refused)
+                    .map_err(|why| Exit::usage(format!("{}: {why}", tool.item.name)))?;
+                let params = json!({"name": tool.key, "arguments": arguments});
+                let request = ("tools/call", params);
+                let outcome = self
+                    .asking
+                    .converse(&link, request, &interrupted, options)
+                    .await;
+                if let Some(failure) = outcome.as_ref().err().filter(|failure| failure.is_unsent())
+                {
+                    refused(&failure.to_string());
                 }
-                Err(failure) => Err(Exit::of_call(failure)),
-            }
-        });
+                match outcome.and_then(well_formed) {
+                    Ok(result) => show(&result, options),
+                    Err(failure) if interrupted.is_cancelled() => {
+                        Err(Exit::of_call(failure).cancelled())
+                    }
+                    Err(failure) => Err(Exit::of_call(failure)),
+                }
+            },
+        );
         call.await.map_err(Exit::before_call)
     }
 }

@@ -3,6 +3,7 @@
 mod call;
 mod connect;
 mod converse;
+mod diff;
 mod doctor;
 mod exit;
 mod inspect;
@@ -26,7 +27,8 @@ pub use self::exit::Exit;
 
 const DEFAULT_TIMEOUT: &str = "120";
 const AFTER_HELP: &str = "\
-DEVICE is a Bluetooth name or address, tcp:HOST:PORT, or sim (the built-in demo device).
+DEVICE is a Bluetooth name or address, serial:PATH, tcp:HOST:PORT, replay:FILE (a capture),
+or sim (the built-in demo device).
 
 Exit status: 0 done, 1 the tool or check failed, 2 bad usage or input, 3 device not reached.";
 
@@ -80,6 +82,8 @@ enum Command {
     Pair(pair::Pair),
     /// Find what keeps Bluetooth, or a device, from working
     Doctor { device: Option<Address> },
+    /// Compare two captures, ids and times aside
+    Diff(diff::Diff),
     /// Run the demo device on TCP
     Sim(sim::Sim),
     /// Print the settings that make an MCP client start this bridge
@@ -112,6 +116,7 @@ pub async fn run(Arguments { command, options }: Arguments) -> Result<(), Exit> 
         Command::Scan(scan) => scan.run(options).await,
         Command::Pair(pair) => pair.run(options).await,
         Command::Doctor { device } => doctor::run(device, options).await,
+        Command::Diff(diff) => diff.run(options),
         Command::Sim(sim) => sim.run(options).await,
         Command::Config(config) => config.run(options),
         Command::Completions { shell } => {

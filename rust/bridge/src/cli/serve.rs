@@ -9,7 +9,11 @@ use agentgatt::{
 };
 use clap::Args;
 
-use super::{Exit, Options, connect::interruption, sim::socket_address};
+use super::{
+    Exit, Options,
+    connect::{Capturing, interruption},
+    sim::socket_address,
+};
 
 /// What a bridge offers.
 #[derive(Args)]
@@ -25,6 +29,8 @@ pub struct Offer {
     /// Never offer the tools that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub deny: Vec<String>,
+    #[command(flatten)]
+    pub capturing: Capturing,
 }
 
 #[derive(Args)]
@@ -50,9 +56,9 @@ impl Serve {
             None => None,
         };
         let (offer, events) = (&self.offer, Events::default());
-        let devices = options.start_all(&offer.devices, &events)?;
+        let (devices, capture) = options.start_all(&offer.devices, &offer.capturing, &events)?;
         let policy = Policy::new(offer.read_only, &offer.allow, &offer.deny);
-        let hub = Hub::start(devices, events, policy, options.timeout);
+        let hub = Hub::start(devices, events, policy, options.timeout, capture);
         let serve = async {
             match listener {
                 Some(listener) => match listener.serve(hub.clone()).await {},

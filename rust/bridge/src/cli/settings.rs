@@ -2,7 +2,7 @@
 
 use std::env;
 
-use agentgatt::text::shell_word;
+use agentgatt::{address::Address, text::shell_word};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
@@ -33,9 +33,13 @@ impl Config {
             read_only,
             allow,
             deny,
+            capturing,
         } = &self.offer;
         let mut words = vec!["serve".to_owned()];
-        words.extend(devices.iter().map(ToString::to_string));
+        words.extend(devices.iter().map(|device| match device {
+            Address::Replay(source) => Address::Replay(source.absolute()).to_string(),
+            device => device.to_string(),
+        }));
         words.extend(read_only.then(|| "--read-only".into()));
         words.extend(allow.iter().map(|pattern| format!("--allow={pattern}")));
         words.extend(deny.iter().map(|pattern| format!("--deny={pattern}")));
@@ -43,11 +47,16 @@ impl Config {
         if super::seconds(super::DEFAULT_TIMEOUT) != Ok(options.timeout) {
             words.push(format!("--timeout={}", options.timeout.as_secs_f64()));
         }
-        let cache = options
-            .cache_dir
-            .as_ref()
-            .and_then(|dir| std::path::absolute(dir).ok());
-        words.extend(cache.map(|dir| format!("--cache-dir={}", dir.display())));
+        // The client starts the bridge in a folder of its own choice.
+        for (option, path) in [
+            ("cache-dir", &options.cache_dir),
+            ("capture", &capturing.capture),
+        ] {
+            let path = path
+                .as_ref()
+                .and_then(|path| std::path::absolute(path).ok());
+            words.extend(path.map(|path| format!("--{option}={}", path.display())));
+        }
         words
     }
 

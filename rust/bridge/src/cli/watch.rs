@@ -26,7 +26,7 @@ pub struct Watch {
 impl Watch {
     pub async fn run(self, options: &Options) -> Result<(), Exit> {
         let (events, interrupted) = (Events::default(), interruption());
-        let devices = options.start_all(&self.devices, &events)?;
+        let (devices, _) = options.start_all(&self.devices, &Default::default(), &events)?;
         let watch = async {
             try_join_all(devices.iter().map(|device| self.reach(device))).await?;
             self.print(&events, options).await

@@ -3,6 +3,7 @@
 pub mod bluetooth;
 pub mod framing;
 mod hold;
+pub mod replay;
 pub mod serial;
 pub mod stream;
 
@@ -107,6 +108,7 @@ pub fn connector(address: &Address, trust: bluetooth::Trust) -> Box<dyn Connecto
     match address {
         Address::Sim => Box::new(stream::Sim),
         Address::Serial(port) => Box::new(serial::Serial::new(port.clone())),
+        Address::Replay(source) => Box::new(replay::Unopened(source.clone(), None)),
         Address::Tcp(endpoint) => Box::new(stream::Tcp(endpoint.clone())),
         Address::Bluetooth(peer) => Box::new(bluetooth::Bluetooth::new(peer.clone(), trust)),
     }

@@ -38,18 +38,35 @@ impl<'a> Forward<'a> {
         }
     }
 
+    /// Records why the bridge refused the request, and hands the reason on.
+    fn refusal(
+        &self,
+        method: &'static str,
+        params: impl Fn() -> Value,
+    ) -> impl Fn(String) -> String {
+        move |why| {
+            self.hub.capture.refused(method, &params, &why);
+            why
+        }
+    }
+
     pub async fn call_tool(
         &self,
         call: CallToolRequestParams,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, arguments) = (&*call.name, call.arguments.unwrap_or_default());
         let relay = self.relay(json!(["tool", name, arguments]), call.input_responses);
+        let refused = self.refusal(
+            "tools/call",
+            || json!({"name": name, "arguments": arguments}),
+        );
         // A later round was admitted with its first, and must not be reported as not run.
         if let Some(state) = &call.request_state {
             return Ok(tool_response(relay.resume(state).await?, None));
         }
         if own_tools::NAMES.contains(&name) {
-            return Ok(self.call_own_tool(name, &arguments).await.into());
+            let result = self.call_own_tool(name, &arguments).await;
+            return Ok(result.unwrap_or_else(|why| not_run(refused(why))).into());
         }
         let has_it = |directory: &Directory| directory.tools.has_public(name);
         let directory = self.hub.current_or(has_it).await;
@@ -57,27 +74,31 @@ impl<'a> Forward<'a> {
             Ok(tool) => tool,
             Err(why) => {
                 return match self.unseen(&directory) {
-                    Some(unseen) => Ok(not_run(format!("{why}; {unseen}")).into()),
-                    None => Err(ErrorData::invalid_params(why, None)),
+                    Some(unseen) => Ok(not_run(refused(format!("{why}; {unseen}"))).into()),
+                    None => Err(ErrorData::invalid_params(refused(why), None)),
                 };
             }
         };
         if let Some(held_back) = &tool.held_back {
             let why = held_back.explain(&tool.public);
-            return Ok(not_run(format!("{} is held back: {why}", tool.public)).into());
+            return Ok(not_run(refused(format!("{} is held back: {why}", tool.public))).into());
         }
         let hint = argument_hint(&tool.entry.item, &arguments);
         let params = json!({"name": tool.entry.key, "arguments": arguments});
         let link = self.link_for(&directory, tool).await;
         let ending = relay.start(tool.device, link, ("tools/call", params));
-        Ok(tool_response(ending.await?, hint))
+        Ok(tool_response(ending.await?.unsent(refused), hint))
     }
 
-    async fn call_own_tool(&self, name: &str, arguments: &JsonObject) -> CallToolResult {
+    async fn call_own_tool(
+        &self,
+        name: &str,
+        arguments: &JsonObject,
+    ) -> Result<CallToolResult, String> {
         let directory = self.hub.directory();
         match directory.offered_tools.iter().any(|tool| tool.name == name) {
-            true => own_tools::call(self.hub, name, arguments).await,
-            false => not_run(format!("{name} is denied by --deny")),
+            true => Ok(own_tools::call(self.hub, name, arguments).await),
+            false => Err(format!("{name} is denied by --deny")),
         }
     }
 
@@ -107,10 +128,13 @@ impl<'a> Forward<'a> {
         let ending = match &read.request_state {
             Some(state) => relay.resume(state).await?,
             None => {
-                let (device, own) = self.hub.locate(&read.uri).await?;
+                let refused = self.refusal("resources/read", || json!({"uri": read.uri}));
+                let found = self.hub.locate(&read.uri).await;
+                let (device, own) =
+                    found.inspect_err(|why| drop(refused(why.message.to_string())))?;
                 let link = self.hub.devices[device].connected().await;
                 let request = ("resources/read", json!({"uri": own}));
-                relay.start(device, link, request).await?
+                relay.start(device, link, request).await?.unsent(refused)
             }
         };
         match ending {
@@ -129,10 +153,14 @@ impl<'a> Forward<'a> {
         let ending = match &get.request_state {
             Some(state) => relay.resume(state).await?,
             None => {
-                let (device, own) = self.hub.locate_prompt(&get.name).await?;
+                let params = || json!({"name": get.name, "arguments": arguments});
+                let refused = self.refusal("prompts/get", params);
+                let found = self.hub.locate_prompt(&get.name).await;
+                let (device, own) =
+                    found.inspect_err(|why| drop(refused(why.message.to_string())))?;
                 let link = self.hub.devices[device].connected().await;
                 let request = ("prompts/get", json!({"name": own, "arguments": arguments}));
-                relay.start(device, link, request).await?
+                relay.start(device, link, request).await?.unsent(refused)
             }
         };
         match ending {

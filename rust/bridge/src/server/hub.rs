@@ -16,6 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{directory::Directory, errors, parked::Parked, policy::Policy, report::Reporter};
 use crate::{
+    capture::Capture,
     device::{BRIEF_WAIT, Device, FIRST_WAIT, Status},
     events::Events,
 };
@@ -26,6 +27,8 @@ pub struct Hub {
     pub(super) events: Events,
     pub(super) timeout: Duration,
     pub(super) parked: Parked,
+    /// Takes the requests that are refused.
+    pub(super) capture: Capture,
     statuses: Vec<watch::Receiver<Status>>,
     policy: Policy,
     directory: watch::Sender<Arc<Directory>>,
@@ -43,6 +46,7 @@ impl Hub {
         events: Events,
         policy: Policy,
         timeout: Duration,
+        capture: Capture,
     ) -> Arc<Self> {
         let statuses: Vec<_> = devices.iter().map(Device::status).collect();
         let hub = Arc::new(Self {
@@ -56,6 +60,7 @@ impl Hub {
             events,
             timeout,
             policy,
+            capture,
         });
         let follower = tokio::spawn(follow(Arc::downgrade(&hub), statuses));
         let _ = hub.follower.set(AbortOnDropHandle::new(follower));

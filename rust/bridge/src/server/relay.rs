@@ -30,6 +30,18 @@ pub enum Ending<T> {
     Failed(Failure),
 }
 
+impl<T> Ending<T> {
+    /// Tells `refused` why, if no device has seen the request.
+    pub fn unsent(self, refused: impl FnOnce(String) -> String) -> Self {
+        if let Self::Failed(failure) = &self
+            && failure.is_unsent()
+        {
+            refused(failure.to_string());
+        }
+        self
+    }
+}
+
 /// A client's `tools/call`, `resources/read` or `prompts/get`.
 pub struct Relay<'a> {
     pub hub: &'a Hub,

@@ -4,6 +4,7 @@ use std::{collections::VecDeque, path::Path, sync::Arc, time::Duration};
 
 use agentgatt::{
     address::Address,
+    capture::Capture,
     device::Device,
     events::Events,
     server::{Hub, Policy, stdio},
@@ -27,7 +28,10 @@ pub fn hub<const N: usize>(policy: Policy, cache: Option<&Path>) -> (Arc<Hub>, [
         devices.push(Device::start(address, connector, cache, events.clone()));
         range
     });
-    (Hub::start(devices, events, policy, TIMEOUT), ranges)
+    (
+        Hub::start(devices, events, policy, TIMEOUT, Capture::default()),
+        ranges,
+    )
 }
 
 pub fn initialize_params() -> Value {

@@ -12,12 +12,12 @@ use tokio::{
 use crate::agent::initialize_params;
 
 /// A running command, with a cache of its own.
-struct Run(
-    Child,
+pub struct Run(
+    pub Child,
     #[expect(dead_code, reason = "removed on drop")] TempDir,
 );
 
-fn start(line: &str) -> Run {
+pub fn start(line: &str) -> Run {
     let cache = tempfile::tempdir().unwrap();
     let child = Command::new(env!("CARGO_BIN_EXE_agentgatt"))
         .args(shlex::split(line).unwrap())
@@ -32,8 +32,13 @@ fn start(line: &str) -> Run {
 }
 
 impl Run {
-    async fn ask(&mut self, id: u32, method: &str, params: Value) {
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+    pub async fn ask(&mut self, id: u32, method: &str, params: Value) {
+        self.say(json!({"id": id, "method": method, "params": params}))
+            .await;
+    }
+
+    pub async fn say(&mut self, mut request: Value) {
+        request["jsonrpc"] = "2.0".into();
         let input = self.0.stdin.as_mut().unwrap();
         input
             .write_all(format!("{request}\n").as_bytes())
@@ -42,7 +47,7 @@ impl Run {
     }
 
     /// The exit status, standard output and standard error.
-    async fn finish(self) -> (i32, String, String) {
+    pub async fn finish(self) -> (i32, String, String) {
         let output = self.0.wait_with_output().await.unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         (
@@ -54,17 +59,17 @@ impl Run {
 }
 
 /// Reads no further than the line's end.
-async fn next_line(pipe: &mut Option<impl AsyncRead + Unpin>) -> String {
+pub async fn next_line(pipe: &mut Option<impl AsyncRead + Unpin>) -> String {
     let mut lines = BufReader::with_capacity(1, pipe.as_mut().unwrap()).lines();
     lines.next_line().await.unwrap().unwrap()
 }
 
-async fn json_of(line: &str) -> Value {
+pub async fn json_of(line: &str) -> Value {
     serde_json::from_str(&start(line).finish().await.1).unwrap()
 }
 
 /// A simulator on TCP, and its name as a device.
-async fn simulator() -> (Run, String) {
+pub async fn simulator() -> (Run, String) {
     let mut run = start("sim --listen 0");
     let device = next_line(&mut run.0.stdout)
         .await

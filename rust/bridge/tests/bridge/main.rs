@@ -3,6 +3,7 @@
 mod agent;
 mod asking;
 mod calls;
+mod capture;
 mod catalogs;
 mod changes;
 mod command;

@@ -119,7 +119,13 @@ async fn no_call_runs_twice_or_gets_another_s_reply_and_each_is_answered_once() 
     let (mut radio, connector) = Radio::new(&core);
     let events = Events::default();
     let device = Device::start(Address::Sim, connector, None, events.clone());
-    let hub = Hub::start(vec![device], events, Policy::default(), CALL_TIMEOUT);
+    let hub = Hub::start(
+        vec![device],
+        events,
+        Policy::default(),
+        CALL_TIMEOUT,
+        Default::default(),
+    );
     // Both number their requests from 1, so every id clashes.
     let mut agents = [Agent::start(&hub).await, Agent::start(&hub).await];
     let (mut ledger, mut tools) = (Ledger::default(), Tools::default());
