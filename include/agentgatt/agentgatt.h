@@ -15,6 +15,11 @@
 #include <agentgatt/abi.h>
 #include <agentgatt/declare.h>
 
+/* Zephyr's minimal C library lacks it. This is the number in newlib, whose numbers that follows. */
+#ifndef ESTALE
+#define ESTALE 133
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

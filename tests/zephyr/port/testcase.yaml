@@ -19,6 +19,7 @@ tests:
   agentgatt.port.tools_only:
     platform_allow: *boards
     extra_configs:
+      - CONFIG_MINIMAL_LIBC=y
       - CONFIG_AGENTGATT_AUTOSTART=n
       - CONFIG_AGENTGATT_PENDING=n
       - CONFIG_AGENTGATT_EVENTS=n
