@@ -151,6 +151,11 @@ impl Events {
 
     /// Up to `limit` events later than `after`.
     pub fn read(&self, after: u64, limit: usize) -> Page {
+        self.read_if(after, limit, |_| true)
+    }
+
+    /// The same, of those that `is_shown`. The others do not count as dropped.
+    pub fn read_if(&self, after: u64, limit: usize, is_shown: impl Fn(&Event) -> bool) -> Page {
         let log = self.0.borrow();
         // A number from before the bridge was restarted must not hide what has happened since.
         let after = if after > log.last { 0 } else { after };
@@ -159,10 +164,13 @@ impl Events {
             .cloned()
             .collect();
         events.sort_by_key(|event| event.seq);
-        let next = events.get(limit).map_or(log.last, |unread| unread.seq - 1);
-        events.truncate(limit);
+        let unread = events.iter().filter(|event| is_shown(event)).nth(limit);
+        let next = unread.map_or(log.last, |unread| unread.seq - 1);
+        events.retain(|event| event.seq <= next);
+        let dropped = next - after - events.len() as u64;
+        events.retain(|event| is_shown(event));
         Page {
-            dropped: next - after - events.len() as u64,
+            dropped,
             events,
             next,
         }
@@ -170,9 +178,19 @@ impl Events {
 
     /// As [`Self::read`], once there is an event to give.
     pub async fn wait(&self, after: u64, limit: usize) -> Page {
+        self.wait_if(after, limit, |_| true).await
+    }
+
+    /// As [`Self::read_if`], once there is an event to give.
+    pub async fn wait_if(
+        &self,
+        after: u64,
+        limit: usize,
+        is_shown: impl Fn(&Event) -> bool,
+    ) -> Page {
         let mut changes = self.0.subscribe();
         loop {
-            let page = self.read(after, limit);
+            let page = self.read_if(after, limit, &is_shown);
             if !page.events.is_empty() || changes.changed().await.is_err() {
                 return page;
             }

@@ -5,12 +5,14 @@
 //! one call through the device's questions, and the [`server`] offers many devices to MCP clients.
 #![forbid(unsafe_code)]
 
+pub mod access;
 pub mod address;
 pub mod cache;
 pub mod capture;
 pub mod catalog;
 pub mod conversation;
 pub mod device;
+pub mod dry_run;
 pub mod events;
 pub mod handshake;
 pub mod link;

@@ -18,6 +18,8 @@ pub struct Meta {
     pub window: Option<usize>,
     /// A hash of all that the list methods return.
     pub catalog: Option<String>,
+    /// Whether it answers `agentgatt/dryRun`.
+    pub dry_run: bool,
     /// Whether it has said that no call of its asks the client anything.
     #[serde(skip)]
     pub never_asks: bool,
@@ -49,6 +51,7 @@ impl Meta {
             max_message_size: size("maxMessageSize").filter(|size| *size > 0),
             window: size("window"),
             source: value.clone(),
+            dry_run: value["dryRun"] == true,
             never_asks: value["asks"] == false,
             // A hash that had to be cleaned or cut could equal another one.
             catalog: match &value["catalog"] {

@@ -3,6 +3,8 @@
 use agentgatt::{
     address::Address,
     catalog::{Catalog, Entry},
+    device::Connected,
+    dry_run,
     server::names::portable,
     session::Failure,
     suggest,
@@ -22,6 +24,9 @@ pub struct Call {
     /// Each value is converted by the tool's schema
     #[arg(value_name = "NAME=VALUE", value_parser = pair)]
     arguments: Vec<(String, String)>,
+    /// Only check the call, and show the tool's preview; its handler does not run
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     asking: Asking,
     #[command(flatten)]
@@ -43,7 +48,12 @@ impl Call {
                     let typed = self.arguments.iter().cloned();
                     let params =
                         || json!({"name": self.tool, "arguments": Value::from_iter(typed)});
-                    capture.refused("tools/call", params, why);
+                    let method = if self.dry_run {
+                        dry_run::DRY_RUN
+                    } else {
+                        "tools/call"
+                    };
+                    capture.refused(method, params, why);
                 };
                 let tool = find(&link.catalog, &self.tool)
                     .inspect_err(refused)
@@ -52,6 +62,12 @@ impl Call {
                     .inspect_err(refused)
                     .map_err(|why| Exit::usage(format!("{}: {why}", tool.item.name)))?;
                 let params = json!({"name": tool.key, "arguments": arguments});
+                if self.dry_run {
+                    let tried = interrupted.run_until_cancelled(try_out(&link, params, options));
+                    return tried
+                        .await
+                        .unwrap_or(Err(Exit::failed("the dry run was interrupted")));
+                }
                 let request = ("tools/call", params);
                 let outcome = self
                     .asking
@@ -72,6 +88,16 @@ impl Call {
         );
         call.await.map_err(Exit::before_call)
     }
+}
+
+async fn try_out(link: &Connected, params: Value, options: &Options) -> Result<(), Exit> {
+    let outcome = match dry_run::ask(link, params, options.timeout).await {
+        Ok(result) => CallToolResult::deserialize(result).map_err(Failure::malformed),
+        Err(Failure::Unanswered(why)) => return Err(Exit::unreached(why)),
+        Err(failure) => Err(failure),
+    };
+    let result = dry_run::mark(outcome.map_err(|failure| failure.to_string()));
+    show(&json!(result), options)
 }
 
 fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Entry<Tool>, String> {

@@ -15,6 +15,7 @@ mod scan;
 mod serve;
 mod settings;
 mod sim;
+mod token;
 mod values;
 mod watch;
 
@@ -86,6 +87,9 @@ enum Command {
     Diff(diff::Diff),
     /// Run the demo device on TCP
     Sim(sim::Sim),
+    /// Make a key, and mint tokens that limit what an agent may do
+    #[command(subcommand)]
+    Token(token::Token),
     /// Print the settings that make an MCP client start this bridge
     Config(settings::Config),
     /// Print a shell's completion script
@@ -118,6 +122,7 @@ pub async fn run(Arguments { command, options }: Arguments) -> Result<(), Exit> 
         Command::Doctor { device } => doctor::run(device, options).await,
         Command::Diff(diff) => diff.run(options),
         Command::Sim(sim) => sim.run(options).await,
+        Command::Token(token) => token.run(options),
         Command::Config(config) => config.run(options),
         Command::Completions { shell } => {
             let mut script = Vec::new();

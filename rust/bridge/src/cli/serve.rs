@@ -1,11 +1,12 @@
 //! `agentgatt serve`
 
-use std::{env, fs, net::SocketAddr, path::PathBuf};
+use std::{env, ffi::OsString, net::SocketAddr, path::PathBuf};
 
 use agentgatt::{
+    access::{Grant, secret::Kind},
     address::Address,
     events::Events,
-    server::{Hub, Policy, http::Listener, stdio},
+    server::{Client, Hub, Policy, http::Listener, stdio},
 };
 use clap::Args;
 
@@ -13,6 +14,7 @@ use super::{
     Exit, Options,
     connect::{Capturing, interruption},
     sim::socket_address,
+    token::{read_key, read_token},
 };
 
 /// What a bridge offers.
@@ -29,8 +31,45 @@ pub struct Offer {
     /// Never offer the tools that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub deny: Vec<String>,
+    /// Holds the key from `agentgatt token key`; a client then gets only what its token allows
+    #[arg(long, value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+    /// Holds the stdio client's token, or for --http with no key the secret that all clients must
+    /// send [default: $AGENTGATT_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    pub token_file: Option<PathBuf>,
     #[command(flatten)]
     pub capturing: Capturing,
+}
+
+impl Offer {
+    /// Never an argument, which other users can read.
+    fn token(&self) -> Result<Option<String>, Exit> {
+        let text = |token: OsString| token.to_string_lossy().trim().to_owned();
+        match &self.token_file {
+            Some(file) => read_token(file).map(Some),
+            None => Ok(env::var_os("AGENTGATT_TOKEN").map(text)),
+        }
+    }
+
+    /// What the client on stdio may do.
+    fn grant(&self) -> Result<Grant, Exit> {
+        let token = self.token()?;
+        let is_minted = token.as_deref().and_then(Kind::of).is_some();
+        match (&self.key_file, token) {
+            (Some(key), Some(token)) => {
+                let claims = read_key(key)?.verify(&token).map_err(Exit::usage)?;
+                Ok(claims.into())
+            }
+            (Some(_), None) => Err(Exit::usage(
+                "--key-file needs the client's token; pass --token-file, or set AGENTGATT_TOKEN",
+            )),
+            (None, _) if is_minted || self.token_file.is_some() => Err(Exit::usage(
+                "a token limits nothing without the key that minted it; pass --key-file",
+            )),
+            (None, _) => Ok(Grant::default()),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -43,26 +82,30 @@ pub struct Serve {
     /// Another name or IP address by which clients reach this computer; may be repeated
     #[arg(long, value_name = "HOST", requires = "http")]
     http_host: Vec<String>,
-    /// Holds the bearer token that clients must send [default: $AGENTGATT_TOKEN]
-    #[arg(long, value_name = "FILE", requires = "http")]
-    token_file: Option<PathBuf>,
+}
+
+enum Way {
+    Http(Listener),
+    Stdio(Grant),
 }
 
 impl Serve {
     pub async fn run(self, options: &Options) -> Result<(), Exit> {
         let interrupted = interruption();
-        let listener = match self.http {
-            Some(address) => Some(self.listen(address).await?),
-            None => None,
+        let way = match self.http {
+            Some(address) => Way::Http(self.listen(address).await?),
+            None => Way::Stdio(self.offer.grant()?),
         };
         let (offer, events) = (&self.offer, Events::default());
         let (devices, capture) = options.start_all(&offer.devices, &offer.capturing, &events)?;
         let policy = Policy::new(offer.read_only, &offer.allow, &offer.deny);
         let hub = Hub::start(devices, events, policy, options.timeout, capture);
         let serve = async {
-            match listener {
-                Some(listener) => match listener.serve(hub.clone()).await {},
-                None => stdio::serve_parent(hub.clone()).await,
+            match way {
+                Way::Http(listener) => match listener.serve(hub.clone()).await {},
+                Way::Stdio(grant) => {
+                    stdio::serve_parent(Client::new(hub.clone()).within(grant)).await
+                }
             }
         };
         let outcome = interrupted.run_until_cancelled(serve).await;
@@ -71,20 +114,17 @@ impl Serve {
     }
 
     async fn listen(&self, address: SocketAddr) -> Result<Listener, Exit> {
-        // Never an argument, which other users can read.
-        let token = match &self.token_file {
-            Some(path) => Some(fs::read_to_string(path).map_err(|error| {
-                Exit::usage(format!(
-                    "cannot read the token in {}: {error}",
-                    path.display()
-                ))
-            })?),
-            None => env::var_os("AGENTGATT_TOKEN").map(|token| token.to_string_lossy().into()),
+        let (offer, hosts) = (&self.offer, &self.http_host);
+        let listener = match &offer.key_file {
+            Some(_) if offer.token_file.is_some() => {
+                return Err(Exit::usage(
+                    "with --http and --key-file each client sends its own token; drop --token-file",
+                ));
+            }
+            Some(key) => Listener::bind_with_key(address, read_key(key)?, hosts).await,
+            None => Listener::bind(address, offer.token()?.as_deref(), hosts).await,
         };
-        // Some editors begin a file with a byte order mark.
-        let token = (token.as_deref()).map(|token| token.trim_start_matches('\u{feff}').trim());
-        let listener = Listener::bind(address, token, &self.http_host)
-            .await
+        let listener = listener
             .map_err(|error| Exit::usage(format!("cannot listen on {address}: {error}")))?;
         tracing::info!("listening on http://{}/mcp", listener.address());
         Ok(listener)

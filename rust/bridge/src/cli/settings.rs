@@ -33,6 +33,8 @@ impl Config {
             read_only,
             allow,
             deny,
+            key_file,
+            token_file,
             capturing,
         } = &self.offer;
         let mut words = vec!["serve".to_owned()];
@@ -50,6 +52,8 @@ impl Config {
         // The client starts the bridge in a folder of its own choice.
         for (option, path) in [
             ("cache-dir", &options.cache_dir),
+            ("key-file", key_file),
+            ("token-file", token_file),
             ("capture", &capturing.capture),
         ] {
             let path = path

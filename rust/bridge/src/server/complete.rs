@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::{Hub, errors};
 use crate::{
+    access::Grant,
     catalog::MAX_KEY,
     session::{Failure, Request},
     text::clean,
@@ -19,16 +20,20 @@ const MAX_VALUES: usize = 100;
 
 pub async fn complete(
     hub: &Hub,
+    grant: &Grant,
     asked: CompleteRequestParams,
 ) -> Result<CompleteResult, ErrorData> {
-    let (device, reference) = match &asked.r#ref {
+    let (link, reference) = match &asked.r#ref {
         Reference::Prompt(prompt) => {
-            let (device, name) = hub.locate_prompt(&prompt.name).await?;
-            (device, json!({"type": "ref/prompt", "name": name}))
+            let found = hub.reach_prompt(grant, &prompt.name).await?;
+            (found.link, json!({"type": "ref/prompt", "name": found.own}))
         }
         Reference::Resource(template) => {
-            let (device, uri) = hub.locate(&template.uri).await?;
-            (device, json!({"type": "ref/resource", "uri": uri}))
+            let found = hub.reach(grant, &template.uri).await?;
+            (
+                found.link,
+                json!({"type": "ref/resource", "uri": found.own}),
+            )
         }
         _ => return Err(ErrorData::invalid_params("unknown kind of ref", None)),
     };
@@ -37,7 +42,7 @@ pub async fn complete(
         params["context"] = json!(context);
     }
     let suggested = async {
-        let link = hub.devices[device].connected().await?;
+        let link = link?;
         // We declare completion for all devices, so one that lacks it has nothing to suggest.
         if !link.info.has("completions") {
             return Ok(CompleteResult::default());

@@ -10,6 +10,7 @@ use super::{
     policy::{HeldBack, Policy},
 };
 use crate::{
+    access::{Grant, scope::Scoped},
     address::{Address, Peer},
     catalog::{Catalog, Effect, Entry},
     suggest,
@@ -47,11 +48,13 @@ pub struct Directory {
     pub sources: Vec<Source>,
     pub tools: Section<Tool>,
     pub prompts: Section<Prompt>,
-    /// The lists as clients get them.
+    /// The devices' lists as clients get them, if no token limits them.
     pub offered_tools: Vec<Tool>,
     pub offered_prompts: Vec<Prompt>,
     pub offered_resources: Vec<Resource>,
     pub offered_templates: Vec<ResourceTemplate>,
+    /// Those of the bridge's own tools that the policy offers.
+    pub own_names: Vec<&'static str>,
     /// About patterns that match nothing.
     pub unmatched: Vec<String>,
 }
@@ -100,10 +103,8 @@ impl Directory {
             all_names.extend(names.map(Into::into));
             all_possible.extend(possible);
         }
-        let mut offered_tools = tools.offer(|tool, name| tool.name = name.into());
-        let own = own_tools::definitions(&tools).into_iter();
-        offered_tools
-            .extend(own.filter(|t| policy.judge(Effect::Reads, &[&t.name], &[]).is_none()));
+        let is_offered = |name: &&str| policy.judge(Effect::Reads, &[name], &[]).is_none();
+        let own_names = own_tools::NAMES.into_iter().filter(is_offered).collect();
 
         let (mut offered_resources, mut offered_templates) = (Vec::new(), Vec::new());
         for (source, catalog) in sources
@@ -125,13 +126,21 @@ impl Directory {
                 &all_possible,
             ),
             offered_prompts: prompts.offer(|prompt, name| prompt.name = name),
-            offered_tools,
+            offered_tools: tools.offer(|tool, name| tool.name = name.into()),
+            own_names,
             offered_resources,
             offered_templates,
             sources,
             tools,
             prompts,
         }
+    }
+
+    /// The bridge's own tools, as the holder of `grant` sees them.
+    pub fn own_tools(&self, grant: &Grant) -> Vec<Tool> {
+        let all = own_tools::definitions(&self.tools, grant).into_iter();
+        all.filter(|tool| self.own_names.contains(&&*tool.name))
+            .collect()
     }
 
     /// The device that has the resource `public`, and its own URI for it. A device may serve
@@ -178,7 +187,7 @@ fn sources(devices: Vec<(Address, Option<Arc<Catalog>>)>) -> Vec<Source> {
     .collect()
 }
 
-impl<T: Clone> Section<T> {
+impl<T: Clone + Scoped> Section<T> {
     fn new(
         kind: &'static str,
         sources: &[Source],
@@ -226,9 +235,13 @@ impl<T: Clone> Section<T> {
         self.offered().map(renamed).collect()
     }
 
-    /// Each listing that is held back, with the reason.
-    pub fn held_back(&self) -> impl Iterator<Item = (&Listing<T>, String)> {
-        (self.listings.iter()).filter_map(|l| Some((l, l.held_back.as_ref()?.explain(&l.public))))
+    fn visible(&self, grant: &Grant) -> impl Iterator<Item = &Listing<T>> {
+        (self.listings.iter()).filter(|listing| grant.allows(listing.entry.item.scope()))
+    }
+
+    /// Each listing that `grant` covers and the policy holds back, with the reason.
+    pub fn held_back(&self, grant: &Grant) -> impl Iterator<Item = (&Listing<T>, String)> {
+        (self.visible(grant)).filter_map(|l| Some((l, l.held_back.as_ref()?.explain(&l.public))))
     }
 
     pub fn has_public(&self, name: &str) -> bool {
@@ -236,25 +249,31 @@ impl<T: Clone> Section<T> {
     }
 
     /// By its public name, or by its own if only one device has that.
-    pub fn find(&self, name: &str) -> Result<&Listing<T>, String> {
+    pub fn named(&self, name: &str) -> Option<&Listing<T>> {
         if let Some(index) = self.by_public.get(name) {
-            return Ok(&self.listings[*index]);
+            return Some(&self.listings[*index]);
         }
-        let owners: Vec<_> = self.listings.iter().filter(|l| l.own == name).collect();
+        let mut owners = self.listings.iter().filter(|listing| listing.own == name);
+        owners.next().filter(|_| owners.next().is_none())
+    }
+
+    /// The same, or the reason why there is none, which names only what `grant` shows.
+    pub fn find(&self, name: &str, grant: &Grant) -> Result<&Listing<T>, String> {
+        if let Some(listing) = self.named(name) {
+            return Ok(listing);
+        }
+        let owners = self.visible(grant).filter(|listing| listing.own == name);
+        let owners: Vec<_> = owners.map(|owner| owner.public.as_str()).collect();
         match owners[..] {
-            [only] => Ok(only),
             [] => Err(suggest::unknown(
                 self.kind,
                 name,
-                self.offered().map(|l| l.public.as_str()),
+                (self.visible(grant).filter(|l| l.held_back.is_none())).map(|l| l.public.as_str()),
             )),
-            _ => {
-                let names: Vec<_> = owners.iter().map(|owner| owner.public.as_str()).collect();
-                Err(format!(
-                    "several devices have '{name}'; use one of {}",
-                    names.join(", ")
-                ))
-            }
+            _ => Err(format!(
+                "several devices have '{name}'; use one of {}",
+                owners.join(", ")
+            )),
         }
     }
 }

@@ -8,21 +8,27 @@ use rmcp::{
 use serde_json::json;
 
 use super::Hub;
-use crate::{session::Failure, suggest};
-
-/// The member of a result's `_meta` that only the bridge writes.
-pub const OUTCOME: &str = "agentgatt/outcome";
+use crate::{
+    access::Grant,
+    session::{Failure, Outcome},
+    suggest,
+};
 
 /// A result rather than an error, so that the model sees it and no client retries it.
 pub fn of_call(failure: Failure) -> CallToolResult {
     let mut result = CallToolResult::error(vec![ContentBlock::text(failure.explain())]);
-    let outcome = (OUTCOME.to_owned(), json!(failure.outcome()));
+    let outcome = (Outcome::MEMBER.to_owned(), json!(failure.outcome()));
     result.meta = Some(MetaObject(JsonObject::from_iter([outcome])));
     result
 }
 
 pub fn not_run(why: String) -> CallToolResult {
     of_call(Failure::NotSent(why))
+}
+
+/// For a request that the client's token does not allow.
+pub fn forbidden(why: impl ToString) -> ErrorData {
+    ErrorData::invalid_request(why.to_string(), None)
 }
 
 pub fn of_request(failure: Failure) -> ErrorData {
@@ -47,17 +53,19 @@ pub fn of_lack(failure: &Failure) -> Option<ErrorData> {
     ))
 }
 
-pub fn of_resource(hub: &Hub, uri: &str, failure: Failure) -> ErrorData {
+pub fn of_resource(hub: &Hub, grant: &Grant, uri: &str, failure: Failure) -> ErrorData {
     match failure.is_unknown_resource() {
-        true => unknown_resource(hub, uri),
+        true => unknown_resource(hub, grant, uri),
         false => of_request(failure),
     }
 }
 
-pub fn unknown_resource(hub: &Hub, uri: &str) -> ErrorData {
+pub fn unknown_resource(hub: &Hub, grant: &Grant, uri: &str) -> ErrorData {
     let directory = hub.directory();
-    let listed = directory.offered_resources.iter().map(|r| r.uri.as_str());
-    let templates = directory.offered_templates.iter();
+    let listed = grant
+        .among(&directory.offered_resources)
+        .map(|r| r.uri.as_str());
+    let templates = grant.among(&directory.offered_templates);
     let known = listed.chain(templates.map(|template| template.uri_template.as_str()));
     let why = suggest::unknown("resource", uri, known);
     ErrorData::resource_not_found(why, Some(json!({"uri": uri})))

@@ -4,65 +4,61 @@ use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     Router,
+    body::{Body, to_bytes},
     extract::{Request, State},
     http::{StatusCode, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
+    routing::any,
 };
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use rmcp::transport::{
-    StreamableHttpServerConfig, StreamableHttpService,
-    streamable_http_server::session::local::LocalSessionManager,
-};
-use subtle::ConstantTimeEq;
-use tokio::{net::TcpListener, sync::Semaphore};
+use rmcp::transport::StreamableHttpServerConfig;
+use serde_json::json;
+use tokio::{net::TcpListener, sync::Semaphore, time::timeout};
 
-use super::{Client, Hub, stdio::MAX_MESSAGE};
+use super::{Hub, gate::Gate, repeats, services::Services, stdio::MAX_MESSAGE};
+use crate::access::{Claims, Key};
 
 /// Sessions of the 2025 era. A client of the 2026 era has only its connections.
 pub const MAX_SESSIONS: usize = 64;
 const MAX_CONNECTIONS: usize = 512;
 /// A connection that sends no request for this long gives its place up.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
-const MIN_TOKEN: usize = 16;
 
 /// A socket that is safe to serve on.
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
-    token: Option<Arc<str>>,
+    gate: Arc<Gate>,
     hosts: Vec<String>,
 }
 
 impl Listener {
-    /// Every request must bear `token`, if there is one; beyond loopback there must be. `hosts` are
-    /// the names, besides loopback's and `address`, by which clients may reach us.
+    /// Every request must bear `token`, if there is one; beyond loopback there must be. With none,
+    /// only this user's programs are served. `hosts` are the names, besides loopback's and
+    /// `address`, by which clients may reach us.
     pub async fn bind(
         address: SocketAddr,
         token: Option<&str>,
         hosts: &[String],
     ) -> io::Result<Self> {
-        let refuse = |why: String| Err(io::Error::new(io::ErrorKind::InvalidInput, why));
-        match token {
-            None if !address.ip().is_loopback() => {
-                return refuse(
-                    "beyond loopback a bearer token is needed; set AGENTGATT_TOKEN or pass --token-file"
-                        .into(),
-                );
-            }
-            Some(token)
-                if token.len() < MIN_TOKEN || !token.bytes().all(|b| b.is_ascii_graphic()) =>
-            {
-                return refuse(format!(
-                    "the bearer token must be at least {MIN_TOKEN} ASCII characters, with no spaces"
-                ));
-            }
-            _ => {}
-        }
+        Self::behind(Gate::keyless(address, token)?, address, hosts).await
+    }
+
+    /// The same, where every request must bear a token of `key`, and gets what that allows.
+    pub async fn bind_with_key(
+        address: SocketAddr,
+        key: Key,
+        hosts: &[String],
+    ) -> io::Result<Self> {
+        Self::behind(Some(Gate::Key(key)), address, hosts).await
+    }
+
+    async fn behind(gate: Option<Gate>, address: SocketAddr, hosts: &[String]) -> io::Result<Self> {
         let mut hosts = hosts.to_vec();
         if address.ip().is_unspecified() && hosts.is_empty() {
             tracing::warn!(
@@ -75,9 +71,11 @@ impl Listener {
             SocketAddr::V6(address) => format!("[{}]", address.ip()),
         });
         let socket = TcpListener::bind(address).await?;
+        let address = socket.local_addr()?;
+        let gate = gate.map_or_else(|| Gate::own_user(address), Ok)?;
         Ok(Self {
-            address: socket.local_addr()?,
-            token: token.map(Arc::from),
+            address,
+            gate: Arc::new(gate),
             socket,
             hosts,
         })
@@ -96,32 +94,36 @@ impl Listener {
             .with_allowed_hosts(&self.hosts)
             .with_allowed_origins(origins)
             .with_max_request_body_bytes(MAX_MESSAGE);
-        let seats = Arc::new(Semaphore::new(MAX_SESSIONS));
-        let client = move || Ok(Client::seated(hub.clone(), seats.clone()));
-        let mcp = StreamableHttpService::new(client, Arc::<LocalSessionManager>::default(), config);
+        let services = Arc::new(Services::new(hub.clone(), config));
         Router::new()
-            .route_service("/mcp", mcp)
+            .route("/mcp", any(dispatch).with_state(services))
+            .layer(middleware::from_fn_with_state(hub.clone(), unambiguous))
             .layer(middleware::from_fn_with_state(
-                self.token.clone(),
+                (self.gate.clone(), hub),
                 authorize,
             ))
     }
 
     /// Serves until it is dropped.
     pub async fn serve(mut self, hub: Arc<Hub>) -> Infallible {
-        let service = TowerToHyperService::new(self.router(hub));
+        let for_strangers = Router::new().fallback(bar).with_state(hub.clone());
+        let router = self.router(hub);
         let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         // `axum::serve` limits neither the connections nor how long one may stay silent.
         loop {
-            let (stream, _) = axum::serve::Listener::accept(&mut self.socket).await;
+            let (stream, client) = axum::serve::Listener::accept(&mut self.socket).await;
             let Ok(place) = places.clone().try_acquire_owned() else {
                 continue;
             };
             let _ = stream.set_nodelay(true);
+            let router = match self.gate.bars(client, self.address) {
+                true => for_strangers.clone(),
+                false => router.clone(),
+            };
             let connection = http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(HEADER_TIMEOUT)
-                .serve_connection(TokioIo::new(stream), service.clone());
+                .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
             tokio::spawn(async move {
                 let _ = connection.await;
                 drop(place);
@@ -130,22 +132,58 @@ impl Listener {
     }
 }
 
+fn turn_away(hub: &Hub, why: &str) -> Response {
+    hub.capture.turned_away(why);
+    let challenge = [
+        (header::WWW_AUTHENTICATE, "Bearer"),
+        (header::CONNECTION, "close"),
+    ];
+    let text = format!("Unauthorized: {why}; a client sends `Authorization: Bearer TOKEN`\n");
+    (StatusCode::UNAUTHORIZED, challenge, text).into_response()
+}
+
+async fn bar(State(hub): State<Arc<Hub>>) -> Response {
+    let why = "a bridge with no --key-file or --token-file serves only the user who started it";
+    turn_away(&hub, why)
+}
+
 async fn authorize(
-    State(token): State<Option<Arc<str>>>,
-    request: Request,
+    State((gate, hub)): State<(Arc<Gate>, Arc<Hub>)>,
+    mut request: Request,
     next: Next,
 ) -> Response {
-    let borne = (request.headers().get(header::AUTHORIZATION))
-        .and_then(|value| value.to_str().ok()?.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map_or("", |(_, token)| token);
-    if token.is_some_and(|token| token.as_bytes().ct_ne(borne.as_bytes()).into()) {
-        let challenge = [
-            (header::WWW_AUTHENTICATE, "Bearer"),
-            (header::CONNECTION, "close"),
-        ];
-        let why = "Unauthorized: send the bridge's token as `Authorization: Bearer TOKEN`\n";
-        return (StatusCode::UNAUTHORIZED, challenge, why).into_response();
+    match gate.admit(request.headers()) {
+        Ok(claims) => {
+            // What follows has no use for the token, and so cannot log it.
+            request.headers_mut().remove(header::AUTHORIZATION);
+            claims.map(|claims| request.extensions_mut().insert(claims));
+            next.run(request).await
+        }
+        Err(why) => turn_away(&hub, &why),
     }
-    next.run(request).await
+}
+
+async fn unambiguous(State(hub): State<Arc<Hub>>, request: Request, next: Next) -> Response {
+    let (head, body) = request.into_parts();
+    let body = match timeout(HEADER_TIMEOUT, to_bytes(body, MAX_MESSAGE)).await {
+        Ok(Ok(body)) => body,
+        Ok(Err(_)) => {
+            let why = format!("Payload Too Large: a message has at most {MAX_MESSAGE} bytes\n");
+            return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
+        }
+        Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
+    };
+    match repeats::check(&body) {
+        Ok(()) => next.run(Request::from_parts(head, Body::from(body))).await,
+        Err(ambiguous) => {
+            let kind = [(header::CONTENT_TYPE, "application/json")];
+            let error = json!(ambiguous.refuse(&hub)).to_string();
+            (StatusCode::BAD_REQUEST, kind, error).into_response()
+        }
+    }
+}
+
+async fn dispatch(State(services): State<Arc<Services>>, mut request: Request) -> Response {
+    let service = services.get(request.extensions_mut().remove::<Claims>());
+    service.handle(request).await.into_response()
 }

@@ -7,14 +7,13 @@ use std::{
 };
 
 use futures::future::{join_all, select_all};
-use rmcp::ErrorData;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{directory::Directory, errors, parked::Parked, policy::Policy, report::Reporter};
+use super::{directory::Directory, parked::Parked, policy::Policy, report::Reporter};
 use crate::{
     capture::Capture,
     device::{BRIEF_WAIT, Device, FIRST_WAIT, Status},
@@ -114,21 +113,6 @@ impl Hub {
             let _ = timeout(FIRST_WAIT, relisted).await;
         }
         self.settled_or(enough).await
-    }
-
-    /// The device that has the resource or template `uri`, and its own form of it.
-    pub(super) async fn locate(&self, uri: &str) -> Result<(usize, String), ErrorData> {
-        let directory = self.current_or(|d| d.resource(uri).is_some()).await;
-        (directory.resource(uri)).ok_or_else(|| errors::unknown_resource(self, uri))
-    }
-
-    /// The device that has the prompt `name`, and its own name for it.
-    pub(super) async fn locate_prompt(&self, name: &str) -> Result<(usize, String), ErrorData> {
-        let directory = self.current_or(|d| d.prompts.has_public(name)).await;
-        match directory.prompts.find(name) {
-            Ok(prompt) => Ok((prompt.device, prompt.entry.key.clone())),
-            Err(why) => Err(ErrorData::invalid_params(why, None)),
-        }
     }
 
     async fn settled_or(&self, enough: impl Fn(&Directory) -> bool) -> Arc<Directory> {

@@ -16,35 +16,49 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::{Hub, directory::Source};
-use crate::events::{Event, Level, Page};
+use crate::{
+    access::{Grant, scope::Scoped},
+    events::{Event, Level, Page},
+};
 
 const BATCH: usize = 32;
 
 /// Calls `send` for each list that changes, from the first that a client can have been given.
-pub async fn list_changes<F: Future>(hub: &Hub, send: impl Fn(ServerNotification) -> F) {
+pub async fn list_changes<F: Future>(
+    hub: &Hub,
+    grant: &Grant,
+    send: impl Fn(ServerNotification) -> F,
+) {
     let mut directories = hub.directories();
     let mut old = hub.settled().await;
-    while directories.changed().await.is_ok() {
+    while directories.changed().await.is_ok() && grant.check().is_ok() {
         let new = directories.borrow_and_update().clone();
-        if new.offered_tools != old.offered_tools {
+        if differ(grant, &new.offered_tools, &old.offered_tools)
+            || new.own_tools(grant) != old.own_tools(grant)
+        {
             send(ToolListChangedNotification::default().into()).await;
         }
-        if new.offered_resources != old.offered_resources
-            || new.offered_templates != old.offered_templates
+        if differ(grant, &new.offered_resources, &old.offered_resources)
+            || differ(grant, &new.offered_templates, &old.offered_templates)
         {
             send(ResourceListChangedNotification::default().into()).await;
         }
-        if new.offered_prompts != old.offered_prompts {
+        if differ(grant, &new.offered_prompts, &old.offered_prompts) {
             send(PromptListChangedNotification::default().into()).await;
         }
         old = new;
     }
 }
 
+fn differ<T: Scoped + PartialEq>(grant: &Grant, new: &[T], old: &[T]) -> bool {
+    grant.among(new).ne(grant.among(old))
+}
+
 /// Sends a client of the 2025 era every event after `after` that is at its `level` or above. A
 /// client that reads slowly misses some, and holds up nobody.
 pub async fn events(
     hub: &Hub,
+    grant: &Grant,
     peer: &Peer<RoleServer>,
     mut after: u64,
     level: watch::Receiver<Level>,
@@ -54,13 +68,16 @@ pub async fn events(
         after = page.next;
         for event in page.events {
             if event.level >= *level.borrow() {
-                log(hub, peer, &event).await;
+                log(hub, grant, peer, &event).await;
             }
         }
     }
 }
 
-async fn log(hub: &Hub, peer: &Peer<RoleServer>, event: &Event) {
+async fn log(hub: &Hub, grant: &Grant, peer: &Peer<RoleServer>, event: &Event) {
+    if !grant.shows(event) {
+        return;
+    }
     let level = serde_json::from_value(json!(event.level)).expect("the levels are MCP's");
     let mut params = LoggingMessageNotificationParam::new(level, event.data.clone());
     params.logger = match (hub.devices.len(), &event.topic) {
@@ -83,6 +100,7 @@ pub fn want_events(hub: &Hub, level: LoggingLevel) -> Level {
 /// A client of the 2026 era gets events only during a request that asked for them.
 pub struct RequestLogs<'a> {
     hub: &'a Hub,
+    grant: &'a Grant,
     peer: &'a Peer<RoleServer>,
     /// The device that serves the request, and the level asked for.
     wanted: Option<(String, Level)>,
@@ -90,13 +108,19 @@ pub struct RequestLogs<'a> {
 }
 
 impl<'a> RequestLogs<'a> {
-    pub fn new(hub: &'a Hub, context: &'a RequestContext<RoleServer>, source: &Source) -> Self {
+    pub fn new(
+        hub: &'a Hub,
+        grant: &'a Grant,
+        context: &'a RequestContext<RoleServer>,
+        source: &Source,
+    ) -> Self {
         let level = context.meta.log_level();
         Self {
             wanted: level.map(|level| (source.address.to_string(), want_events(hub, level))),
             after: hub.events.last(),
             peer: &context.peer,
             hub,
+            grant,
         }
     }
 
@@ -117,7 +141,7 @@ impl<'a> RequestLogs<'a> {
             .iter()
             .filter(|e| e.device == *device && e.level >= *level)
         {
-            log(self.hub, self.peer, event).await;
+            log(self.hub, self.grant, self.peer, event).await;
         }
     }
 

@@ -16,9 +16,11 @@ use serde_json::{Value, json};
 
 use super::{Hub, ask, directory::Source, errors, notify::RequestLogs, parked::Talk};
 use crate::{
+    access::Grant,
     conversation::{Abilities, Caller, Conversation, Step},
     device::Connected,
-    session::{Failure, Progress},
+    dry_run::{DRY_RUN, WOULD_RUN},
+    session::{Failure, Outcome, Progress},
     text::clean,
 };
 
@@ -32,11 +34,11 @@ pub enum Ending<T> {
 
 impl<T> Ending<T> {
     /// Tells `refused` why, if no device has seen the request.
-    pub fn unsent(self, refused: impl FnOnce(String) -> String) -> Self {
+    pub fn unsent(self, refused: impl FnOnce(&str)) -> Self {
         if let Self::Failed(failure) = &self
             && failure.is_unsent()
         {
-            refused(failure.to_string());
+            refused(&failure.to_string());
         }
         self
     }
@@ -45,6 +47,7 @@ impl<T> Ending<T> {
 /// A client's `tools/call`, `resources/read` or `prompts/get`.
 pub struct Relay<'a> {
     pub hub: &'a Hub,
+    pub grant: &'a Grant,
     pub context: &'a RequestContext<RoleServer>,
     /// What a later round must repeat.
     pub request: Value,
@@ -89,7 +92,7 @@ impl Relay<'_> {
         mut self,
         state: &str,
     ) -> Result<Ending<T>, ErrorData> {
-        let mut talk = self.hub.parked.take(state, &self.request)?;
+        let mut talk = self.hub.parked.take(state, &self.identity())?;
         talk.conversation.hand_to(self.caller());
         let answers = self.answers.take().unwrap_or_default();
         self.run(talk.device, || {
@@ -107,7 +110,7 @@ impl Relay<'_> {
     ) -> Result<Ending<T>, ErrorData> {
         let directory = self.hub.directory();
         let source = &directory.sources[device];
-        let mut logs = RequestLogs::new(self.hub, self.context, source);
+        let mut logs = RequestLogs::new(self.hub, self.grant, self.context, source);
         let mut conversation = send();
         let mut asking = pin!(Fuse::terminated());
         let ending = loop {
@@ -151,8 +154,14 @@ impl Relay<'_> {
         })
     }
 
+    /// A call is resumed only by the same request, under the same token.
+    fn identity(&self) -> Value {
+        json!([self.grant.id(), self.request])
+    }
+
     fn park<T>(&self, talk: Talk, questions: InputRequests) -> Result<Ending<T>, Failure> {
-        let state = (self.hub.parked).park(talk, self.request.clone(), self.hub.timeout)?;
+        let patience = self.hub.timeout.min(self.grant.remaining());
+        let state = self.hub.parked.park(talk, self.identity(), patience)?;
         let questions = Some(questions).filter(|questions| !questions.is_empty());
         Ok(Ending::Asks(InputRequiredResult::new(
             questions,
@@ -181,7 +190,7 @@ fn name_asker(questions: &mut InputRequests, source: &Source) {
 }
 
 /// Gives the resources named in a result their public URIs.
-fn publish<T: DeserializeOwned>(mut result: Value, source: &Source) -> Result<T, Failure> {
+pub fn publish<T: DeserializeOwned>(mut result: Value, source: &Source) -> Result<T, Failure> {
     let lists = [
         ("contents", ["/uri"].as_slice()),
         ("content", &["/uri", "/resource/uri"]),
@@ -198,7 +207,7 @@ fn publish<T: DeserializeOwned>(mut result: Value, source: &Source) -> Result<T,
         }
     }
     if let Some(Value::Object(meta)) = result.get_mut("_meta") {
-        meta.shift_remove(errors::OUTCOME);
+        meta.retain(|key, _| ![Outcome::MEMBER, DRY_RUN, WOULD_RUN].contains(&key.as_str()));
     }
     T::deserialize(result).map_err(Failure::malformed)
 }

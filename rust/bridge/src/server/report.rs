@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::{Hub, directory::Directory};
+use crate::access::{Grant, scope::EVERYTHING};
 
 /// Logs each fact when it becomes true.
 #[derive(Default)]
@@ -23,7 +24,7 @@ impl Reporter {
                 None => {}
             }
         }
-        for (tool, why) in directory.tools.held_back() {
+        for (tool, why) in directory.tools.held_back(&Grant::default()) {
             let address = &directory.sources[tool.device].address;
             facts.push((false, format!("{address}: held back {}: {why}", tool.own)));
         }
@@ -66,7 +67,7 @@ fn warnings(hub: &Hub, directory: &Directory) -> Vec<String> {
 }
 
 /// The result of the status tool.
-pub fn status(hub: &Hub, directory: &Directory) -> Value {
+pub fn status(hub: &Hub, grant: &Grant, directory: &Directory) -> Value {
     let describe = |(device, source): (usize, &super::directory::Source)| {
         let status = hub.status(device);
         let (state, info, problem) = match &status.link {
@@ -74,7 +75,7 @@ pub fn status(hub: &Hub, directory: &Directory) -> Value {
             Some(Ok(connected)) => ("connected", Some(&connected.info), None),
             Some(Err(why)) => ("away", None, Some(why.to_string())),
         };
-        let held_back: Vec<_> = (directory.tools.held_back())
+        let held_back: Vec<_> = (directory.tools.held_back(grant))
             .filter(|(tool, _)| tool.device == device)
             .map(|(tool, why)| json!({"tool": tool.public, "name": tool.own, "reason": why}))
             .collect();
@@ -90,5 +91,7 @@ pub fn status(hub: &Hub, directory: &Directory) -> Value {
         })
     };
     let devices: Vec<_> = directory.sources.iter().enumerate().map(describe).collect();
-    json!({"devices": devices, "warnings": warnings(hub, directory)})
+    // A warning can name any definition.
+    let warnings = grant.allows(EVERYTHING).then(|| warnings(hub, directory));
+    json!({"devices": devices, "warnings": warnings.unwrap_or_default()})
 }

@@ -20,7 +20,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Client, Hub};
+use super::{
+    Client, Hub,
+    repeats::{Lines, Verdict},
+};
 
 /// The largest message from a client, on any transport: room for a largest frame, escaped.
 pub const MAX_MESSAGE: usize = 512 << 10;
@@ -28,19 +31,19 @@ pub const MAX_MESSAGE: usize = 512 << 10;
 const LINGER: Duration = Duration::from_secs(25);
 
 /// Serves the client that started this process.
-pub async fn serve_parent(hub: Arc<Hub>) -> io::Result<()> {
+pub async fn serve_parent(client: impl Into<Client>) -> io::Result<()> {
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let closed = stdout_closed().or_else(|_| pending::<io::Result<()>>());
-    run(hub, input, output, closed.map(drop).boxed()).await
+    run(client.into(), input, output, closed.map(drop).boxed()).await
 }
 
 /// Serves one client until its input ends and its requests are answered, or its output breaks.
 pub async fn serve(
-    hub: Arc<Hub>,
+    client: impl Into<Client>,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
 ) -> io::Result<()> {
-    run(hub, input, output, Box::pin(pending())).await
+    run(client.into(), input, output, Box::pin(pending())).await
 }
 
 /// Tells a client that has died from one that only has no more to ask, without writing to it.
@@ -65,15 +68,18 @@ async fn stdout_closed() -> io::Result<()> {
 }
 
 async fn run(
-    hub: Arc<Hub>,
+    client: Client,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
     output_closed: BoxFuture<'static, ()>,
 ) -> io::Result<()> {
-    let client = Client::new(hub);
+    let verdict = Verdict::default();
+    let input = Lines::new(input, verdict.clone());
     let gone = CancellationToken::new();
     let transport = Lingering {
         inner: AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE),
+        hub: client.hub.clone(),
+        verdict,
         unanswered: HashSet::new(),
         ended: None,
         leaving: client.leaving.clone(),
@@ -93,6 +99,8 @@ async fn run(
 /// Hides the end of input while requests are unanswered, since rmcp gives them only 5 s.
 struct Lingering<T> {
     inner: T,
+    hub: Arc<Hub>,
+    verdict: Verdict,
     unanswered: HashSet<RequestId>,
     ended: Option<Instant>,
     leaving: CancellationToken,
@@ -120,9 +128,16 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
 
     /// rmcp drops this future to `send`, and then calls it again.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        if self.ended.is_none()
+        while self.ended.is_none()
             && let Some(message) = self.inner.receive().await
         {
+            if let Some(ambiguous) = self.verdict.take() {
+                let error = ambiguous.refuse(&self.hub);
+                if matches!(message, JsonRpcMessage::Request(_)) {
+                    tokio::spawn(self.send(error));
+                }
+                continue;
+            }
             match &message {
                 JsonRpcMessage::Request(request) => {
                     self.unanswered.insert(request.id.clone());

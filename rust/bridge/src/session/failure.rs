@@ -52,6 +52,11 @@ pub enum Outcome {
     Cancelled,
 }
 
+impl Outcome {
+    /// The member of a result's `_meta` that holds it, which only the bridge writes.
+    pub const MEMBER: &str = "agentgatt/outcome";
+}
+
 impl Failure {
     /// A result came, but not in the shape that MCP gives it.
     pub fn malformed(error: serde_json::Error) -> Self {

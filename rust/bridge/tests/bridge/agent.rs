@@ -7,7 +7,7 @@ use agentgatt::{
     capture::Capture,
     device::Device,
     events::Events,
-    server::{Hub, Policy, stdio},
+    server::{Client, Hub, Policy, stdio},
 };
 use serde_json::{Value, json};
 use tokio::{
@@ -15,7 +15,8 @@ use tokio::{
     time::timeout,
 };
 
-use crate::puppet::Range;
+pub use crate::web::initialize_params;
+use crate::{puppet::Range, web::meta_of_2026};
 
 pub const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -34,11 +35,6 @@ pub fn hub<const N: usize>(policy: Policy, cache: Option<&Path>) -> (Arc<Hub>, [
     )
 }
 
-pub fn initialize_params() -> Value {
-    let client = json!({"name": "test", "version": "0"});
-    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
-}
-
 pub struct Agent {
     pub input: DuplexStream,
     pub output: Lines<BufReader<DuplexStream>>,
@@ -50,10 +46,10 @@ pub struct Agent {
 }
 
 impl Agent {
-    fn new(hub: &Arc<Hub>, meta: Option<Value>) -> Self {
+    fn new(client: impl Into<Client>, meta: Option<Value>) -> Self {
         let (input, its_input) = tokio::io::duplex(1 << 20);
         let (output, its_output) = tokio::io::duplex(1 << 20);
-        tokio::spawn(stdio::serve(hub.clone(), its_input, its_output));
+        tokio::spawn(stdio::serve(client.into(), its_input, its_output));
         Self {
             input,
             output: BufReader::new(output).lines(),
@@ -63,12 +59,12 @@ impl Agent {
         }
     }
 
-    pub async fn of_2025(hub: &Arc<Hub>) -> Self {
-        Self::of_2025_with(hub, json!({})).await
+    pub async fn of_2025(client: impl Into<Client>) -> Self {
+        Self::of_2025_with(client, json!({})).await
     }
 
-    pub async fn of_2025_with(hub: &Arc<Hub>, capabilities: Value) -> Self {
-        let (mut agent, mut params) = (Self::new(hub, None), initialize_params());
+    pub async fn of_2025_with(client: impl Into<Client>, capabilities: Value) -> Self {
+        let (mut agent, mut params) = (Self::new(client, None), initialize_params());
         params["capabilities"] = capabilities;
         agent.ask("initialize", params).await;
         agent
@@ -77,17 +73,12 @@ impl Agent {
         agent
     }
 
-    pub fn of_2026(hub: &Arc<Hub>) -> Self {
-        Self::of_2026_with(hub, json!({}))
+    pub fn of_2026(client: impl Into<Client>) -> Self {
+        Self::of_2026_with(client, json!({}))
     }
 
-    pub fn of_2026_with(hub: &Arc<Hub>, capabilities: Value) -> Self {
-        let meta = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "0"},
-            "io.modelcontextprotocol/clientCapabilities": capabilities,
-        });
-        Self::new(hub, Some(meta))
+    pub fn of_2026_with(client: impl Into<Client>, capabilities: Value) -> Self {
+        Self::new(client, Some(meta_of_2026(capabilities)))
     }
 
     pub async fn send(&mut self, mut message: Value) {

@@ -6,13 +6,11 @@ use agentgatt::server::{
     Policy,
     http::{Listener, MAX_SESSIONS},
 };
-use serde_json::json;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-};
 
-use crate::agent::{hub, initialize_params};
+use crate::{
+    agent::hub,
+    web::{initialize, send, status},
+};
 
 const TOKEN: &str = "0123456789abcdef";
 
@@ -24,31 +22,6 @@ async fn serve(token: Option<&str>) -> SocketAddr {
     let address = listener.address();
     tokio::spawn(listener.serve(hub::<1>(Policy::default(), None).0));
     address
-}
-
-/// The whole response, as text.
-async fn send(server: SocketAddr, method: &str, headers: &str, body: &str) -> String {
-    let request = format!(
-        "{method} /mcp HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Type: application/json\r\n\
-         Accept: application/json, text/event-stream\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len()
-    );
-    let mut stream = TcpStream::connect(server).await.unwrap();
-    // A refusal may close the connection under the rest of the request.
-    let _ = stream.write_all(request.as_bytes()).await;
-    let mut response = Vec::new();
-    let _ = stream.read_to_end(&mut response).await;
-    String::from_utf8(response).unwrap()
-}
-
-async fn initialize(server: SocketAddr, headers: &str) -> String {
-    let request =
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": initialize_params()});
-    send(server, "POST", headers, &request.to_string()).await
-}
-
-fn status(response: &str) -> &str {
-    response.split(' ').nth(1).unwrap()
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 
 pub(crate) mod list;
 mod offer;
-pub(crate) mod template;
+pub mod template;
 pub mod verify;
 
 use core::sync::atomic::Ordering::Relaxed;
