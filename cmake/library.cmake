@@ -1,9 +1,9 @@
 # Builds the Rust library for firmware.
 #
-#   agentgatt_library(<variable> TARGET <rust target> [FEATURES <feature>...])
+#   agentgatt_library(<variable> TARGET <rust target> [FEATURES <feature>...] [LLVM_IR])
 #
 # sets <variable> to the path of one object file, which defines only agentgatt_* symbols. Add it to
-# the sources of a target in the same directory.
+# the sources of a target in the same directory. LLVM_IR has agentgatt.ll written beside it.
 
 include_guard(GLOBAL)
 
@@ -48,7 +48,7 @@ function(_agentgatt_find_cargo target workspace)
 endfunction()
 
 function(agentgatt_library variable)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" TARGET FEATURES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg LLVM_IR TARGET FEATURES)
   if(NOT arg_TARGET OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR
       "Usage: agentgatt_library(<variable> TARGET <rust target> [FEATURES <feature>...])")
@@ -68,10 +68,15 @@ function(agentgatt_library variable)
     set(cache ${AGENTGATT_CARGO_CACHE})
   endif()
 
+  set(emit "")
+  if(arg_LLVM_IR)
+    set(emit -- --emit=llvm-ir=${folder}/agentgatt.ll)
+  endif()
+
   add_custom_command(OUTPUT ${object}
     COMMAND ${CMAKE_COMMAND} -E env CARGO_BUILD_BUILD_DIR=${cache} ${cargo} rustc --quiet --locked
       --package agentgatt-ffi --crate-type staticlib --profile firmware --target ${arg_TARGET}
-      --no-default-features --features ${features} --target-dir ${folder}
+      --no-default-features --features ${features} --target-dir ${folder} ${emit}
     COMMAND ${CMAKE_COMMAND} -DAR=${CMAKE_AR} -DOBJCOPY=${CMAKE_OBJCOPY} -DOBJECT=${object}
       -DLIBRARY=${folder}/${arg_TARGET}/firmware/libagentgatt_ffi -DRUST_TARGET=${arg_TARGET}
       -P ${extract}

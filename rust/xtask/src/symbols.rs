@@ -1,9 +1,12 @@
 //! Checks that the cross-built library is a good neighbour in C firmware, using `tests/link`.
 
-use anyhow::{Result, ensure};
+mod calls;
+
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use xshell::Shell;
 
+use self::calls::Graph;
 use crate::cross::{Symbol, Target};
 
 /// What every port and every C library has. `tests/link` links libgcc, for the names with `__`.
@@ -44,6 +47,19 @@ pub fn check_exports(library: &[Symbol], it: &str) -> Result<()> {
     forbid(library, is_foreign_export, &format!("{it} defines"))
 }
 
+fn forbid_recursion(ir: &str, object: &[Symbol], it: &str) -> Result<()> {
+    let graph = Graph::read(ir)?;
+    for Symbol { name, .. } in object.iter().filter(|symbol| symbol.kind == 'T') {
+        ensure!(graph.defines(name), "the call graph of {it} lacks {name}");
+    }
+    if let Some(cycle) = graph.cycle() {
+        bail!("{it} can recurse: {cycle}");
+    }
+    let (functions, indirect) = graph.size();
+    println!("{it}: no recursion in {functions} functions with {indirect} calls through pointers");
+    Ok(())
+}
+
 pub fn check(sh: &Shell) -> Result<()> {
     for &target in Target::value_variants() {
         let name = target.name();
@@ -55,12 +71,20 @@ pub fn check(sh: &Shell) -> Result<()> {
             let it = format!("the library for {name} ({features})");
             check_exports(&object, &it)?;
             forbid(&object, is_unexpected_import, &format!("{it} needs"))?;
+            let ir = sh.read_file(folder.join(features).join("agentgatt.ll"))?;
+            forbid_recursion(&ir, &object, &it)?;
             let image = symbols(&format!("{features}.elf"))?;
             forbid(&image, is_panic, &format!("{it} can panic"))?;
         }
         ensure!(
             symbols("beside.elf")?.iter().any(is_panic),
             "the neighbour's panic path was not seen on {name}, so ours would not be either"
+        );
+        let neighbour = sh.read_file(folder.join("neighbour.ll"))?;
+        let cycle = Graph::read(&neighbour)?.cycle();
+        ensure!(
+            cycle.is_some_and(|cycle| cycle.contains("through a pointer")),
+            "the neighbour's recursion was not seen on {name}, so ours would not be either"
         );
         println!("{name}: only agentgatt_* defined, no panic path, links beside a Rust library");
     }
