@@ -14,6 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "c/extended.c",
         "c/faulty.c",
         "c/guarded.c",
+        "c/planted.c",
         "c/threads.c",
         "c/defaults.c",
     ])

@@ -25,6 +25,8 @@ pub struct Options {
     pub defs: Vec<*const agentgatt_def>,
     /// Bytes fewer than the limits need.
     pub missing_memory: usize,
+    /// The transport. A [`Host`] needs the default.
+    pub send: unsafe extern "C" fn(agentgatt_link, *mut agentgatt_output) -> i32,
 }
 
 impl Default for Options {
@@ -36,6 +38,7 @@ impl Default for Options {
             },
             defs: table(&testbed_tools),
             missing_memory: 0,
+            send: port::send,
         }
     }
 }
@@ -73,7 +76,7 @@ impl Device {
                 memory_size: size,
                 limits: options.limits,
                 errnos: testbed_errnos,
-                send: Some(port::send),
+                send: Some(options.send),
                 drop: Some(port::drop),
                 wake: Some(port::wake),
                 link_changed: Some(port::link_changed),

@@ -7,8 +7,10 @@ mod costs;
 mod cross;
 mod dist;
 mod docs;
+mod fuzz;
 mod header;
 mod lint;
+mod sanitizers;
 mod setup;
 mod sources;
 mod steps;
@@ -43,6 +45,8 @@ enum Command {
     Costs,
     /// Write the headers and prebuilt libraries to target/dist
     Dist(dist::Options),
+    /// Fuzz the device and the bridge against models of what is right
+    Fuzz(fuzz::Options),
     /// Write include/agentgatt/abi.h from rust/ffi
     Header,
 }
@@ -58,6 +62,7 @@ fn run(command: Command) -> Result<()> {
         Command::Conformance(options) => conformance::run(&sh, &options),
         Command::Costs => costs::write(&sh),
         Command::Dist(options) => dist::run(&sh, &options),
+        Command::Fuzz(options) => fuzz::run(&sh, &options),
         Command::Header => header::write(&sh),
     }
 }

@@ -92,26 +92,43 @@ pub fn node(sh: &Shell, folder: &str) -> Result<()> {
     })
 }
 
-/// Lets `cmake/library.cmake` compile for `target`: with rustup's library for it or, where rustup
-/// cannot download one, with the source of `core` from conda-forge.
-pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
+/// This machine's Rust target.
+pub fn host(sh: &Shell) -> Result<String> {
+    Ok(cmd!(sh, "rustc --print host-tuple").read()?)
+}
+
+fn toolchain_has(sh: &Shell, path: &str) -> Result<bool> {
     let sysroot = PathBuf::from(cmd!(sh, "rustc --print sysroot").read()?);
-    let has = |path: &str| sysroot.join("lib/rustlib").join(path).exists();
-    if has(target) || has("src/rust/library") {
-        return Ok(());
+    Ok(sysroot.join("lib/rustlib").join(path).exists())
+}
+
+/// Lets `cmake/library.cmake` compile for `target`.
+pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
+    if !toolchain_has(sh, target)?
+        && let Some(library) = rust_source(sh, &format!("target add {target}"))?
+    {
+        sh.set_var("AGENTGATT_RUST_SRC", library);
+    }
+    Ok(())
+}
+
+/// Unless the toolchain has the source of Rust's library, runs `rustup` with these `words` or, where
+/// it cannot download, brings the source from conda-forge and gives its folder.
+pub fn rust_source(sh: &Shell, words: &str) -> Result<Option<PathBuf>> {
+    if toolchain_has(sh, "src/rust/library")? {
+        return Ok(None);
     }
     let version = cmd!(sh, "rustc --version").read()?;
     let version = version.split(' ').nth(1).context("rustc has no version")?;
     let prefix = sh.current_dir().join(format!("target/rust-src-{version}"));
     let library = prefix.join("lib/rustlib/src/rust/library");
     if !library.exists() {
-        if aside(cmd!(sh, "rustup target add {target}")).is_ok() {
-            return Ok(());
+        if aside(sh.cmd("rustup").args(words.split(' '))).is_ok() {
+            return Ok(None);
         }
         let create = cmd!(sh, "micromamba create --yes --quiet --no-deps -p {prefix}");
         aside(create.args(["-c", "conda-forge", &format!("rust-src={version}")]))
-            .with_context(|| format!("neither rustup nor conda-forge gave Rust for {target}"))?;
+            .with_context(|| format!("`rustup {words}` failed, and so did conda-forge"))?;
     }
-    sh.set_var("AGENTGATT_RUST_SRC", library);
-    Ok(())
+    Ok(Some(library))
 }

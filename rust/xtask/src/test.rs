@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{bare_metal, bench, conformance, dist, docs, header, setup, symbols};
+use crate::{bare_metal, bench, conformance, dist, docs, header, sanitizers, setup, symbols};
 
 /// What the workspace's tests need to read the headers back and to compile them as C++.
 pub const HOST_PACKAGES: &str = "g++ libclang-dev";
@@ -15,7 +15,7 @@ pub enum Step {
     Header,
     /// Excerpts and links in the documentation
     Docs,
-    /// What the cross-built library defines and needs
+    /// What the cross-built library defines and needs, and that it neither panics nor recurses
     Symbols,
     /// A prebuilt library links only with its own headers and features
     Dist,
@@ -25,6 +25,8 @@ pub enum Step {
     Bench,
     /// The tests of every crate
     Cargo,
+    /// The tests of the C side, under the address, undefined-behaviour and thread sanitizers
+    Sanitizers,
     /// MCP's conformance suite, through the bridge to a test device
     Conformance,
     /// The official MCP clients, BlueZ and Zephyr firmware
@@ -43,6 +45,7 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
             build(sh)?;
             Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)
         }
+        Step::Sanitizers => sanitizers::check(sh),
         // CI must not pass without it, but a first run on a plain Debian may.
         Step::Conformance if sh.var("CI").is_err() && !conformance::can_run(sh) => {
             println!(
