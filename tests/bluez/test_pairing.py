@@ -55,3 +55,13 @@ def test_two_devices_of_one_name_are_not_chosen_between(guest, agentgatt, radio,
         complaint = move(guest, one, status=NOT_REACHED).stderr
     assert one.address in complaint
     assert other.address in complaint
+
+
+def test_a_bond_made_without_a_passkey_is_kept_only_on_request(guest, agentgatt, radio, tmp_path):
+    with BumbleDevice(agentgatt, radio, tmp_path) as device:
+        device.switch_on("--just-works")
+        assert "no passkey" in guest.run("agentgatt", "pair", device.name, status=1).stderr
+        assert "not paired" in move(guest, device, status=NOT_REACHED).stderr
+
+        guest.run("agentgatt", "pair", device.name, "--unpaired")
+        move(guest, device)

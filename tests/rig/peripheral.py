@@ -3,7 +3,7 @@
 Like the Zephyr port, it pairs by showing a passkey, with LE Secure Connections, and serves only
 an authenticated link.
 
-Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [--without-service]
+Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [--without-service] [--just-works]
 """
 
 import asyncio
@@ -121,8 +121,9 @@ async def main(transport, port, key_file, name, address, *options):
         config = DeviceConfiguration(name=name, address=hci.Address(address))
         device = Device.from_config_with_hci(config, source, sink)
         device.keystore = JsonKeyStore(address, key_file)
+        delegate = PairingDelegate if "--just-works" in options else Display
         device.pairing_config_factory = lambda _: PairingConfig(
-            delegate=Display(), identity_address_type=PairingConfig.AddressType.RANDOM
+            delegate=delegate(), identity_address_type=PairingConfig.AddressType.RANDOM
         )
         relay = Relay(device, port, await read_meta(port))
         if "--without-service" not in options:

@@ -52,7 +52,7 @@ pub struct Options {
     /// Cancel a request after this long with neither a reply nor progress
     #[arg(long, global = true, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     timeout: Duration,
-    /// Use a Bluetooth device that is not paired, though anyone could pose as it
+    /// Use a Bluetooth device that is not paired, or pair with no passkey, though anyone could pose as it
     #[arg(long, global = true)]
     unpaired: bool,
     /// Where catalogues are kept [default: agentgatt, in the user's cache folder]

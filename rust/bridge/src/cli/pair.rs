@@ -6,7 +6,7 @@ use agentgatt::{
     address::Address,
     link::{
         Connector,
-        bluetooth::{AskPasskey, Bluetooth, Radio, Trust},
+        bluetooth::{AskPasskey, Bluetooth, Radio},
     },
 };
 use clap::Args;
@@ -46,7 +46,7 @@ impl Pair {
                 self.device
             )));
         };
-        let mut device = Bluetooth::new(peer.clone(), Trust::Paired);
+        let mut device = Bluetooth::new(peer.clone(), options.trust());
         let outcome = interruption()
             .run_until_cancelled(self.pair(&mut device))
             .await;

@@ -31,6 +31,9 @@ pub struct Offer {
     /// Never offer the tools that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub deny: Vec<String>,
+    /// Let devices ask the client for its folders (MCP's roots)
+    #[arg(long)]
+    pub share_roots: bool,
     /// Holds the key from `agentgatt token key`; a client then gets only what its token allows
     #[arg(long, value_name = "FILE")]
     pub key_file: Option<PathBuf>,
@@ -98,7 +101,8 @@ impl Serve {
         };
         let (offer, events) = (&self.offer, Events::default());
         let (devices, capture) = options.start_all(&offer.devices, &offer.capturing, &events)?;
-        let policy = Policy::new(offer.read_only, &offer.allow, &offer.deny);
+        let policy = Policy::new(offer.read_only, &offer.allow, &offer.deny)
+            .sharing_roots(offer.share_roots);
         let hub = Hub::start(devices, events, policy, options.timeout, capture);
         let serve = async {
             match way {

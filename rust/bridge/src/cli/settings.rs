@@ -33,6 +33,7 @@ impl Config {
             read_only,
             allow,
             deny,
+            share_roots,
             key_file,
             token_file,
             capturing,
@@ -45,6 +46,7 @@ impl Config {
         words.extend(read_only.then(|| "--read-only".into()));
         words.extend(allow.iter().map(|pattern| format!("--allow={pattern}")));
         words.extend(deny.iter().map(|pattern| format!("--deny={pattern}")));
+        words.extend(share_roots.then(|| "--share-roots".into()));
         words.extend(options.unpaired.then(|| "--unpaired".into()));
         if super::seconds(super::DEFAULT_TIMEOUT) != Ok(options.timeout) {
             words.push(format!("--timeout={}", options.timeout.as_secs_f64()));

@@ -29,6 +29,8 @@ impl Abilities {
     pub const ALL: Self = Self([true; 3]);
     /// Elicitation alone.
     pub const FORMS: Self = Self([true, false, false]);
+    /// Roots alone.
+    pub const ROOTS: Self = Self([false, false, true]);
 
     /// Reads MCP's client capabilities.
     pub fn of(capabilities: &Value) -> Self {
@@ -37,6 +39,11 @@ impl Abilities {
             // A client that names only the URL mode cannot show a form.
             modes.is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url"))
         }))
+    }
+
+    /// Those that `other` lacks.
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|kind| self.0[kind] && !other.0[kind]))
     }
 
     /// What a question with this method needs, if it is one.

@@ -34,6 +34,8 @@ pub struct Listing<T> {
     /// Its name on the device, cleaned.
     pub own: String,
     pub public: String,
+    /// The public name under its device's lasting prefix. It is not listed, and always accepted.
+    lasting: Option<String>,
     pub held_back: Option<HeldBack>,
 }
 
@@ -42,6 +44,8 @@ pub struct Section<T> {
     kind: &'static str,
     pub listings: Vec<Listing<T>>,
     by_public: HashMap<String, usize>,
+    /// Whether every device's list is known, and so that an own name has no other owner.
+    is_whole: bool,
 }
 
 pub struct Directory {
@@ -72,6 +76,11 @@ impl Source {
         Claim::of_entry(own, prefix.map(|prefix| (prefix, address.as_str())))
     }
 
+    /// The prefix with hex digits, which names this device whatever others there are.
+    fn lasting_prefix(&self) -> Option<&str> {
+        self.prefix.as_ref().and(Some(&self.possible_prefixes[1]))
+    }
+
     /// Every public name that a clash, or the end of one, could give the entry `own`.
     fn possible_names(&self, own: &str) -> Vec<String> {
         let prefixes = self.possible_prefixes.iter();
@@ -97,7 +106,8 @@ impl Directory {
         let mut all_possible = Vec::new();
         for tool in &mut tools.listings {
             let plain = portable(&tool.own);
-            let names = [tool.own.as_str(), &plain, &tool.public];
+            let lasting = tool.lasting.as_ref().unwrap_or(&tool.public);
+            let names = [tool.own.as_str(), &plain, &tool.public, lasting];
             let possible = sources[tool.device].possible_names(&tool.own);
             tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &possible);
             all_names.extend(names.map(Into::into));
@@ -150,8 +160,11 @@ impl Directory {
             1 => (0, public.to_owned()),
             _ => {
                 let (prefix, uri) = names::split_uri(public)?;
-                let is_named = |source: &Source| source.prefix.as_deref() == Some(prefix);
-                (self.sources.iter().position(is_named)?, uri)
+                let with = |of: fn(&Source) -> Option<&str>| {
+                    (self.sources.iter()).position(|source| of(source) == Some(prefix))
+                };
+                let listed = with(|source| source.prefix.as_deref());
+                (listed.or_else(|| with(Source::lasting_prefix))?, uri)
             }
         };
         let catalog = self.sources[device].catalog.as_ref();
@@ -163,14 +176,20 @@ impl Directory {
 }
 
 fn sources(devices: Vec<(Address, Option<Arc<Catalog>>)>) -> Vec<Source> {
+    // Devices of one firmware state one name. Until all have been seen, giving it to whichever is
+    // there would let it mean one motor today and another tomorrow.
+    let is_unknown = |(address, catalog): &(Address, Option<Arc<Catalog>>)| {
+        catalog.is_none() && !matches!(address, Address::Bluetooth(Peer::Name(_)))
+    };
+    let contested = devices.iter().any(is_unknown);
     let claim = |(address, catalog): &(Address, Option<Arc<Catalog>>)| {
-        let stated = catalog.as_ref().and_then(|catalog| catalog.name.clone());
-        let name = match (address, stated) {
-            (Address::Bluetooth(Peer::Name(typed)), _) => typed.clone(),
-            (_, Some(stated)) => stated,
-            (_, None) => address.to_string(),
-        };
-        Claim::of_device(&name, &address.to_string())
+        let stated = catalog.as_ref().and_then(|catalog| catalog.name.as_ref());
+        let typed = address.to_string();
+        match (address, stated) {
+            (Address::Bluetooth(Peer::Name(name)), _) => Claim::of_device(name, &typed, false),
+            (_, Some(stated)) => Claim::of_device(stated, &typed, contested),
+            (_, None) => Claim::of_device(&typed, &typed, false),
+        }
     };
     let claims: Vec<_> = devices.iter().map(claim).collect();
     let several = devices.len() > 1;
@@ -194,16 +213,20 @@ impl<T: Clone + Scoped> Section<T> {
         entries: fn(&Catalog) -> &Vec<Entry<T>>,
         reserved: &[&str],
     ) -> Self {
-        let (mut listings, mut claims) = (Vec::new(), Vec::new());
+        let (mut listings, mut claims, mut lasting) = (Vec::new(), Vec::new(), Vec::new());
         for (device, source) in sources.iter().enumerate() {
             for entry in source.catalog.as_deref().into_iter().flat_map(entries) {
                 let own = clean(&entry.key, usize::MAX);
                 claims.push(source.claim(&own, source.prefix.as_deref()));
+                lasting.extend(
+                    (source.lasting_prefix()).map(|prefix| source.claim(&own, Some(prefix))),
+                );
                 listings.push(Listing {
                     device,
                     entry: entry.clone(),
                     own,
                     public: String::new(),
+                    lasting: None,
                     held_back: None,
                 });
             }
@@ -213,7 +236,13 @@ impl<T: Clone + Scoped> Section<T> {
             listings[index].public = public.clone();
             by_public.insert(public, index);
         }
+        for (index, name) in names::assign(&lasting, reserved).into_iter().enumerate() {
+            if *by_public.entry(name.clone()).or_insert(index) == index {
+                listings[index].lasting = Some(name);
+            }
+        }
         Self {
+            is_whole: sources.iter().all(|source| source.catalog.is_some()),
             kind,
             listings,
             by_public,
@@ -254,7 +283,7 @@ impl<T: Clone + Scoped> Section<T> {
             return Some(&self.listings[*index]);
         }
         let mut owners = self.listings.iter().filter(|listing| listing.own == name);
-        owners.next().filter(|_| owners.next().is_none())
+        (owners.next()).filter(|_| self.is_whole && owners.next().is_none())
     }
 
     /// The same, or the reason why there is none, which names only what `grant` shows.
@@ -271,7 +300,7 @@ impl<T: Clone + Scoped> Section<T> {
                 (self.visible(grant).filter(|l| l.held_back.is_none())).map(|l| l.public.as_str()),
             )),
             _ => Err(format!(
-                "several devices have '{name}'; use one of {}",
+                "several devices have or may have '{name}'; use one of {}",
                 owners.join(", ")
             )),
         }

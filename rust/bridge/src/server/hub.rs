@@ -29,7 +29,7 @@ pub struct Hub {
     /// Takes the requests that are refused.
     pub(super) capture: Capture,
     statuses: Vec<watch::Receiver<Status>>,
-    policy: Policy,
+    pub(super) policy: Policy,
     directory: watch::Sender<Arc<Directory>>,
     /// Wakes its waiters in the order in which they came, as a `watch` does not.
     changed: Notify,

@@ -22,16 +22,19 @@ pub(super) struct Claim {
     identity: String,
     /// Whether the thing's own name is unchanged in `wanted`, which wins a clash.
     exact: bool,
+    /// Whether a rival may yet turn up, of which nothing is known.
+    contested: bool,
     max: usize,
 }
 
 impl Claim {
     /// For what goes in front of the names of the device `name`, at `address`.
-    pub fn of_device(name: &str, address: &str) -> Self {
+    pub fn of_device(name: &str, address: &str, contested: bool) -> Self {
         Self {
             wanted: portable(name),
             identity: address.into(),
             exact: false,
+            contested,
             max: MAX_PREFIX,
         }
     }
@@ -49,6 +52,7 @@ impl Claim {
             wanted,
             identity,
             exact: portable(own) == own,
+            contested: false,
             max: MAX_NAME,
         }
     }
@@ -76,6 +80,7 @@ pub(super) fn assign(claims: &[Claim], reserved: &[&str]) -> Vec<String> {
     let wins = |claim: &Claim| {
         let (all, exact) = rivals[claim.wanted.as_str()];
         (1..=claim.max).contains(&claim.wanted.len())
+            && !claim.contested
             && !reserved.contains(&claim.wanted.as_str())
             && (all == 1 || (claim.exact && exact == 1))
     };

@@ -4,12 +4,13 @@ use wildmatch::WildMatch;
 
 use crate::catalog::Effect;
 
-/// The flags `--read-only`, `--allow` and `--deny`.
+/// The flags `--read-only`, `--allow`, `--deny` and `--share-roots`.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     read_only: bool,
     allow: Vec<WildMatch>,
     deny: Vec<WildMatch>,
+    pub(super) shares_roots: bool,
 }
 
 /// Why a tool is not offered.
@@ -21,13 +22,24 @@ pub(super) enum HeldBack {
 }
 
 impl Policy {
-    /// In a pattern, `*` stands for any characters and `?` for one.
+    /// In a pattern, `*` stands for any characters and `?` for one. A ban holds in any letter case.
     pub fn new(read_only: bool, allow: &[String], deny: &[String]) -> Self {
-        let compile = |patterns: &[String]| patterns.iter().map(|p| WildMatch::new(p)).collect();
         Self {
             read_only,
-            allow: compile(allow),
-            deny: compile(deny),
+            allow: allow.iter().map(|p| WildMatch::new(p)).collect(),
+            deny: deny
+                .iter()
+                .map(|p| WildMatch::new_case_insensitive(p))
+                .collect(),
+            shares_roots: false,
+        }
+    }
+
+    /// Lets devices ask a client for its folders, which many clients tell without asking their user.
+    pub fn sharing_roots(self, shares_roots: bool) -> Self {
+        Self {
+            shares_roots,
+            ..self
         }
     }
 

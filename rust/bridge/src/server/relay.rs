@@ -60,9 +60,21 @@ impl Relay<'_> {
         version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
     }
 
+    fn offered(&self) -> Abilities {
+        Abilities::of(&json!(self.context.client_capabilities()))
+    }
+
+    /// What a device may ask the client.
+    fn abilities(&self) -> Abilities {
+        match self.hub.policy.shares_roots {
+            true => self.offered(),
+            false => self.offered().without(Abilities::ROOTS),
+        }
+    }
+
     fn caller(&self) -> Caller {
         Caller {
-            abilities: Abilities::of(&json!(self.context.client_capabilities())),
+            abilities: self.abilities(),
             progress: self.context.meta.get_progress_token().is_some(),
             cancel: self.context.ct.clone(),
         }
@@ -149,9 +161,18 @@ impl Relay<'_> {
         };
         logs.flush().await;
         ending.or_else(|failure| match errors::of_lack(&failure) {
+            Some(_) if self.is_withheld(&failure) => Ok(Ending::Failed(Failure::Unfinished(
+                "the device asks for the client's folders, which takes --share-roots".into(),
+            ))),
             Some(error) if self.is_stateless() => Err(error),
             _ => Ok(Ending::Failed(failure)),
         })
+    }
+
+    /// Whether the client could have answered, and the policy kept the question from it.
+    fn is_withheld(&self, failure: &Failure) -> bool {
+        let covers = |able: Abilities| matches!(failure, Failure::Lacking(needed) if needed.without(able) == Abilities::default());
+        covers(self.offered()) && !covers(self.abilities())
     }
 
     /// A call is resumed only by the same request, under the same token.

@@ -175,13 +175,13 @@ async fn an_absent_device_delays_no_call_and_only_the_first_list() {
     let mut agent = Agent::of_2026(&hub);
     assert!(agent.ask("server/discover", json!({})).await["result"].is_object());
     let mut device = range.enter_with("arm", &[tool("led.set")]).await;
-    let id = agent.start_call("arm_led_set").await;
+    let id = agent.start_call("arm_7ed9e5_led_set").await;
     device.answer("tools/call", text("ok")).await;
     agent.reply(&id).await;
     assert!(start.elapsed() < Duration::from_millis(10));
 
     for _ in 0..2 {
-        assert_eq!(agent.tools().await, ["arm_led_set"]);
+        assert_eq!(agent.tools().await, ["arm_7ed9e5_led_set"]);
         assert_eq!(start.elapsed(), FIRST_WAIT);
     }
     let reply = agent.call("lamp_led_set", json!({})).await;
@@ -244,5 +244,42 @@ async fn two_devices_of_one_name_are_told_apart_and_never_chosen_between() {
     assert_eq!(
         devices[0].expect("prompts/get").await["params"]["name"],
         "p.q"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_an_unseen_device_could_have_too_reaches_nobody() {
+    let policy = Policy::new(false, &["arm_wipe".into(), "arm_7ed9e5_erase".into()], &[]);
+    let (hub, [absent, range]) = hub(policy, None);
+    let tools = [
+        tool("move"),
+        json!({"name": "wipe"}),
+        json!({"name": "erase"}),
+    ];
+    let mut device = range.enter_with("arm", &tools).await;
+    let mut agent = Agent::of_2025(&hub).await;
+    assert_eq!(agent.tools().await, ["arm_7ed9e5_move", "arm_7ed9e5_erase"]);
+    for name in ["arm_move", "move"] {
+        let reply = agent.call(name, json!({})).await;
+        assert_eq!(outcome_of(&reply), "not-run");
+        assert!(text_of(&reply).contains("tcp:puppet:0 is not connected"));
+    }
+    assert_eq!(device.hear_all().await, [Value::Null; 0]);
+
+    let _lamp = absent.enter_with("lamp", &[]).await;
+    assert_eq!(agent.tools().await, ["arm_move", "arm_wipe", "arm_erase"]);
+    for name in ["arm_move", "move", "arm_7ed9e5_move"] {
+        agent.start_call(name).await;
+        assert_eq!(
+            device.answer("tools/call", text("ok")).await["name"],
+            "move"
+        );
+    }
+    agent
+        .start("resources/read", json!({"uri": "agentgatt://arm_7ed9e5/s"}))
+        .await;
+    assert_eq!(
+        device.expect("resources/read").await["params"]["uri"],
+        "agentgatt:///s"
     );
 }

@@ -32,7 +32,7 @@ async fn what_is_not_listed_cannot_be_called_under_either_name() {
             vec!["t_acts", "t_both"],
         ),
         (
-            policy(false, &["*"], &["t_bare", "t.acts"]),
+            policy(false, &["*"], &["t_bare", "T.Acts"]),
             vec!["t_reads", "t_both"],
         ),
         (policy(true, &["*"], &[]), vec!["t_reads"]),
@@ -96,5 +96,25 @@ async fn a_device_that_takes_another_s_name_or_gives_it_up_lifts_no_ban() {
         assert_eq!(agent.tools().await, [""; 0]);
         agent.start_call("move").await;
         assert_eq!(arm.hear_all().await, [Value::Null; 0]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_device_learns_the_client_s_folders_only_with_share_roots() {
+    for is_shared in [false, true] {
+        let (hub, [range]) = hub(Policy::default().sharing_roots(is_shared), None);
+        let mut device = range.enter_with("lamp", &[tool("a")]).await;
+        let mut agent = Agent::of_2025_with(&hub, json!({"roots": {}})).await;
+        let id = agent.start_call("a").await;
+        device.expect("tools/call").await;
+        device
+            .say(json!({"jsonrpc": "2.0", "id": 1, "method": "roots/list"}))
+            .await;
+        if is_shared {
+            agent.question("roots/list").await;
+        } else {
+            assert!(text_of(&agent.reply(&id).await).contains("--share-roots"));
+            assert_eq!(agent.find("method", &"roots/list".into()).await, None);
+        }
     }
 }

@@ -6,7 +6,13 @@ mod bond;
 mod gatt;
 mod radio;
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use btleplug::{
     api::Peripheral as _,
@@ -110,6 +116,18 @@ impl Bluetooth {
                 )),
             );
         }
+        // Where bonds cannot be seen, a name would go to whoever chose it.
+        if found.paired.is_none()
+            && self.trust == Trust::Paired
+            && matches!(self.peer, Peer::Name(_))
+        {
+            let why = "this system does not tell whether it is paired, and anyone can take a name";
+            let next = format!(
+                "if it is yours, give its address, {}; or pass --unpaired",
+                found.address
+            );
+            return Err(Unreachable::new(why).next(next));
+        }
         Ok(())
     }
 
@@ -144,7 +162,8 @@ impl Bluetooth {
         meta
     }
 
-    /// Makes a bond with `found`, in place of any that it had.
+    /// Makes a bond with `found`, in place of any that it had. One that took no passkey is kept only
+    /// under [`Trust::Anyone`].
     pub async fn pair(
         &mut self,
         radio: &Radio,
@@ -157,7 +176,23 @@ impl Bluetooth {
         }
         self.connected = Some(found.peripheral.clone());
         let service = Service::connect(radio, &found).await?;
-        radio.bonds.pair(&found.address, service, ask).await
+        // Where the system pairs, it asks for the passkey itself.
+        let was_asked = Arc::new(AtomicBool::new(!cfg!(target_os = "linux")));
+        let asked = was_asked.clone();
+        let ask = Box::new(move || {
+            asked.store(true, Ordering::Relaxed);
+            ask()
+        });
+        radio.bonds.pair(&found.address, service, ask).await?;
+        if was_asked.load(Ordering::Relaxed) || self.trust == Trust::Anyone {
+            return Ok(());
+        }
+        // From now on the bond would vouch for whoever had answered to the name.
+        radio.bonds.forget(&found.address).await?;
+        Err(Unreachable::new(
+            "it asked for no passkey, so it could be anyone's; the bond is removed",
+        )
+        .next("for a device that has no passkey, pass --unpaired"))
     }
 }
 
