@@ -302,3 +302,16 @@ async fn a_dry_run_leaves_the_motor_where_it_is() {
         "{error}"
     );
 }
+
+#[test]
+fn the_manual_s_commands_succeed() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = format!(
+        "agentgatt() {{ \"$0\" \"$@\"; }}\n{}",
+        include_str!("access.sh")
+    );
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", &script, env!("CARGO_BIN_EXE_agentgatt")]);
+    let output = shell.current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
