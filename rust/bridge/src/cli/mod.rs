@@ -1,5 +1,6 @@
 //! The command line.
 
+mod bench;
 mod call;
 mod connect;
 mod converse;
@@ -85,6 +86,8 @@ enum Command {
     Doctor { device: Option<Address> },
     /// Compare two captures, ids and times aside
     Diff(diff::Diff),
+    /// Measure a device and its link, without calling any tool
+    Bench(bench::Bench),
     /// Run the demo device on TCP
     Sim(sim::Sim),
     /// Make a key, and mint tokens that limit what an agent may do
@@ -121,6 +124,7 @@ pub async fn run(Arguments { command, options }: Arguments) -> Result<(), Exit> 
         Command::Pair(pair) => pair.run(options).await,
         Command::Doctor { device } => doctor::run(device, options).await,
         Command::Diff(diff) => diff.run(options),
+        Command::Bench(bench) => bench.run(options).await,
         Command::Sim(sim) => sim.run(options).await,
         Command::Token(token) => token.run(options),
         Command::Config(config) => config.run(options),

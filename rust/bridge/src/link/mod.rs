@@ -51,6 +51,8 @@ impl Outgoing {
 pub struct Link {
     /// Meta, if this kind of link can read it before `initialize`.
     pub meta: Option<Meta>,
+    /// The ATT MTU when the link began, on Bluetooth.
+    pub mtu: Option<u16>,
     /// Whether bytes from the device can go missing with no error.
     pub lossy: bool,
     /// Ends when the device disconnects.

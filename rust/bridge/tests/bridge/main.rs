@@ -4,6 +4,7 @@ mod access;
 mod agent;
 mod asking;
 mod bearers;
+mod bench;
 mod calls;
 mod capture;
 mod catalogs;

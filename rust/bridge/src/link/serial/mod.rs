@@ -21,6 +21,13 @@ pub struct Port {
     baud: u32,
 }
 
+impl Port {
+    /// Bits a second, of which ten make a byte.
+    pub fn baud(&self) -> u32 {
+        self.baud
+    }
+}
+
 impl FromStr for Port {
     type Err = String;
 
@@ -92,6 +99,7 @@ impl Serial {
         };
         Ok(Link {
             meta: None,
+            mtu: None,
             lossy: false,
             incoming: stream::poll_fn(move |context| incoming.poll_recv(context)).boxed(),
             outgoing: Box::pin(sink::unfold(outgoing, send)),

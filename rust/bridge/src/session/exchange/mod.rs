@@ -118,7 +118,7 @@ impl Exchange {
     }
 
     /// On a lossy link, the head of one reply and the tail of the next could pass for a frame.
-    fn is_pipelined(&self) -> bool {
+    pub fn is_pipelined(&self) -> bool {
         self.window.is_stated() && !self.lossy
     }
 
