@@ -10,6 +10,7 @@ mod docs;
 mod fuzz;
 mod header;
 mod lint;
+mod load;
 mod sanitizers;
 mod setup;
 mod sources;
@@ -39,6 +40,10 @@ enum Command {
     },
     /// Count instructions, flash and RAM on an emulated microcontroller
     Bench(bench::Options),
+    /// Time the bridge, beside the same forwarding on the official Python SDK
+    BridgeBench(load::Options),
+    /// Keep one bridge under load for 20 minutes, while its devices are killed and restarted
+    Soak(load::Options),
     /// Run MCP's official conformance suite against a test device behind the bridge
     Conformance(conformance::Options),
     /// Measure each feature's flash and RAM, and write them to docs/mcp.md
@@ -59,6 +64,8 @@ fn run(command: Command) -> Result<()> {
         Command::Test { steps } => steps::run(&sh, &steps, test::run),
         Command::Lint { steps } => steps::run(&sh, &steps, lint::run),
         Command::Bench(options) => bench::run(&sh, &options),
+        Command::BridgeBench(options) => load::bench(&sh, options),
+        Command::Soak(options) => load::soak(&sh, options),
         Command::Conformance(options) => conformance::run(&sh, &options),
         Command::Costs => costs::write(&sh),
         Command::Dist(options) => dist::run(&sh, &options),
