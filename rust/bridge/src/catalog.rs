@@ -1,6 +1,6 @@
 //! What a device offers: its tools, resources, templates and prompts, checked and cleaned.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -41,13 +41,13 @@ pub struct Catalog {
     /// The device's name, cleaned.
     pub name: Option<String>,
     /// Each has its own name and its group in `_meta`.
-    pub tools: Vec<Entry<Tool>>,
+    pub tools: Vec<Arc<Entry<Tool>>>,
     /// Keyed by URI.
-    pub resources: Vec<Entry<Resource>>,
+    pub resources: Vec<Arc<Entry<Resource>>>,
     /// Keyed by URI template.
-    pub templates: Vec<Entry<ResourceTemplate>>,
+    pub templates: Vec<Arc<Entry<ResourceTemplate>>>,
     /// Keyed by name.
-    pub prompts: Vec<Entry<Prompt>>,
+    pub prompts: Vec<Arc<Entry<Prompt>>>,
     /// Whether it speaks the 2026 revision too.
     pub stateless: bool,
     /// Why each entry that is missing above was left out.
@@ -81,27 +81,27 @@ impl Effect {
 
 impl Catalog {
     /// A malformed or repeated entry is left out, since clients refuse a whole list over one.
-    pub fn new(name: Option<&str>, lists: &Lists) -> Self {
+    pub fn new(name: Option<&str>, lists: Lists) -> Self {
         let mut skipped = Vec::new();
         Self {
             name: name.map(|name| clean(name, MAX_NAME)),
-            tools: entries("tool", "name", &lists.tools, complete_tool, &mut skipped),
+            tools: entries("tool", "name", lists.tools, complete_tool, &mut skipped),
             resources: entries(
                 "resource",
                 "uri",
-                &lists.resources,
+                lists.resources,
                 name_resource,
                 &mut skipped,
             ),
             templates: entries(
                 "template",
                 "uriTemplate",
-                &lists.templates,
+                lists.templates,
                 name_resource,
                 &mut skipped,
             ),
             stateless: lists.stateless,
-            prompts: entries("prompt", "name", &lists.prompts, |_| {}, &mut skipped),
+            prompts: entries("prompt", "name", lists.prompts, |_| {}, &mut skipped),
             skipped,
         }
     }
@@ -121,34 +121,32 @@ impl Catalog {
 fn entries<T: DeserializeOwned>(
     kind: &str,
     key: &str,
-    list: &[Value],
+    list: Vec<Value>,
     complete: fn(&mut Value),
     skipped: &mut Vec<String>,
-) -> Vec<Entry<T>> {
+) -> Vec<Arc<Entry<T>>> {
     let mut seen = HashSet::new();
-    let mut check = |raw: &Value| {
+    let mut check = |raw: Value| {
         let key = raw[key]
             .as_str()
             .filter(|key| (1..=MAX_KEY).contains(&key.len()));
-        let key = key.ok_or(format!(
-            "its name is missing, or longer than {MAX_KEY} bytes"
-        ))?;
-        if !seen.insert(clean(key, MAX_KEY)) {
+        let missing = || format!("its name is missing, or longer than {MAX_KEY} bytes");
+        let key = key.ok_or_else(missing)?.to_owned();
+        if !seen.insert(clean(&key, MAX_KEY)) {
             return Err("it is listed twice".to_owned());
         }
         let mut item = clean_json(raw);
         complete(&mut item);
         let item = T::deserialize(item).map_err(|error| error.to_string())?;
-        let key = key.to_owned();
-        Ok(Entry { key, item })
+        Ok(Arc::new(Entry { key, item }))
     };
     let mut entries = Vec::new();
     for raw in list {
+        let name = clean(raw[key].as_str().unwrap_or_default(), MAX_NAME);
         match check(raw) {
             Ok(entry) => entries.push(entry),
             Err(why) => skipped.push(format!(
-                "{kind} '{}' is left out: {}",
-                clean(raw[key].as_str().unwrap_or_default(), MAX_NAME),
+                "{kind} '{name}' is left out: {}",
                 clean(&why, MAX_DESCRIPTION),
             )),
         }

@@ -137,7 +137,7 @@ impl Events {
                 topic: topic.map(|topic| clean(topic, MAX_NAME)),
                 data: match text.len() > MAX_DATA {
                     true => clean(&text, MAX_DATA).into(),
-                    false => clean_json(data),
+                    false => clean_json(data.clone()),
                 },
             }));
             true

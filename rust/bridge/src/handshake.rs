@@ -10,6 +10,7 @@ use crate::{
     catalog::Lists,
     conversation::Abilities,
     meta::Meta,
+    outline::Outline,
     session::{Failure, Request, Session},
     text::{MAX_DESCRIPTION, MAX_NAME, clean, clean_json},
 };
@@ -25,6 +26,8 @@ const BUSY_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAGES: usize = 1024;
 const MAX_ENTRIES: usize = 4096;
 const MAX_LIST_BYTES: usize = 2 << 20;
+/// Once parsed, a value can take sixty times the room of its text.
+const MAX_LIST_VALUES: usize = 200_000;
 
 /// What a device said when the link began. Its text is clean.
 #[derive(Clone, Debug, Serialize)]
@@ -96,7 +99,7 @@ pub async fn initialize(session: &Session, meta: Option<Meta>) -> Result<Info, S
         meta,
         version: text(&result["serverInfo"]["version"], MAX_NAME),
         protocol_version: text(&result["protocolVersion"], MAX_NAME),
-        capabilities: clean_json(&result["capabilities"]),
+        capabilities: clean_json(result["capabilities"].clone()),
         instructions: text(&result["instructions"], MAX_DESCRIPTION),
     })
 }
@@ -130,7 +133,7 @@ async fn list(
     member: &str,
     mut params: Value,
 ) -> Result<(Vec<Value>, bool), String> {
-    let (mut entries, mut bytes) = (Vec::new(), 0);
+    let (mut entries, mut pages) = (Vec::new(), Outline::default());
     let (mut cursors, mut typed) = (HashSet::new(), None);
     loop {
         let request = Request::new(method, params.clone(), PAGE_TIMEOUT);
@@ -150,15 +153,18 @@ async fn list(
             Err(failure) => return Err(format!("{method} failed: {failure}")),
         };
         let typed = *typed.get_or_insert(page["resultType"] == "complete");
-        bytes += page.to_string().len();
+        pages.read(page.to_string().as_bytes());
         match page.get_mut(member) {
             Some(Value::Array(more)) => entries.append(more),
             _ => return Err(format!("the result of {method} has no list of {member}")),
         }
-        if entries.len() > MAX_ENTRIES || bytes > MAX_LIST_BYTES {
+        if entries.len() > MAX_ENTRIES
+            || pages.bytes > MAX_LIST_BYTES
+            || pages.values > MAX_LIST_VALUES
+        {
             let mib = MAX_LIST_BYTES >> 20;
             return Err(format!(
-                "the pages of {method} pass {MAX_ENTRIES} entries or {mib} MiB"
+                "the pages of {method} pass {MAX_ENTRIES} entries, {MAX_LIST_VALUES} values or {mib} MiB"
             ));
         }
         let Some(cursor) = page["nextCursor"]

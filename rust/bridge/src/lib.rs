@@ -17,6 +17,7 @@ pub mod events;
 pub mod handshake;
 pub mod link;
 pub mod meta;
+mod outline;
 mod rate;
 pub mod server;
 pub mod session;

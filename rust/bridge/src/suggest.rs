@@ -1,5 +1,8 @@
 //! Suggestions for mistyped names.
 
+/// Bounds the work of one suggestion: enough to hold a name of 20 letters against 20,000 others.
+const MAX_STEPS: usize = 8_000_000;
+
 /// The candidate that `typed` most likely stands for, if any is near enough.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // The comparison is quadratic, and nobody mistypes a name this long.
@@ -12,11 +15,16 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     // another tool altogether.
     let is_close = |name: &&str| {
         let name = name.to_lowercase();
-        let edits = || strsim::damerau_levenshtein(&typed, &name);
-        name.contains(&typed) || typed.contains(&name) || edits() <= (typed.len() / 4).clamp(2, 4)
+        let most = (typed.len() / 4).clamp(2, 4);
+        let is_few_edits_away = || {
+            typed.chars().count().abs_diff(name.chars().count()) <= most
+                && strsim::damerau_levenshtein(&typed, &name) <= most
+        };
+        name.contains(&typed) || typed.contains(&name) || is_few_edits_away()
     };
     candidates
         .into_iter()
+        .take(MAX_STEPS / typed.len().pow(2).max(1))
         .filter(is_close)
         .map(|name| (likeness(name), name))
         .filter(|(likeness, _)| *likeness > 0.8)

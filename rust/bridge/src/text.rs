@@ -1,6 +1,9 @@
 //! Makes a device's text safe to show to an agent or on a terminal.
 
-use std::fmt::{Display, Write};
+use std::{
+    fmt::{Display, Write},
+    mem,
+};
 
 use serde_json::Value;
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
@@ -24,8 +27,16 @@ fn is_invisible(c: char) -> bool {
     )
 }
 
+/// Whether `text` is clean at a glance, as nearly all is.
+fn is_plain(text: &str, max: usize) -> bool {
+    text.len() <= max && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 /// One line of at most `max` characters, with no control or invisible ones. A cut ends in `…`.
 pub fn clean(text: &str, max: usize) -> String {
+    if is_plain(text, max) {
+        return text.to_owned();
+    }
     let mut visible = text.chars().filter_map(|c| match is_invisible(c) {
         true => c.is_whitespace().then_some(' '),
         false => Some(c),
@@ -45,20 +56,28 @@ pub fn of_error(error: &impl Display) -> String {
 
 /// `value` with every string and key cleaned. Only descriptions and titles are cut: another string
 /// may be a URI or one of an argument's choices.
-pub fn clean_json(value: &Value) -> Value {
+pub fn clean_json(mut value: Value) -> Value {
+    scrub(&mut value, usize::MAX);
+    value
+}
+
+fn scrub(value: &mut Value, max: usize) {
     match value {
-        Value::String(text) => clean(text, usize::MAX).into(),
-        Value::Array(items) => items.iter().map(clean_json).collect(),
-        Value::Object(members) => members
-            .iter()
-            .map(|(key, member)| match (key.as_str(), member) {
-                ("description" | "title", Value::String(text)) => {
-                    (key.clone(), clean(text, MAX_DESCRIPTION).into())
+        Value::String(text) if !is_plain(text, max) => *text = clean(text, max),
+        Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, usize::MAX)),
+        Value::Object(members) => {
+            if !members.keys().all(|key| is_plain(key, usize::MAX)) {
+                let cleaned = |(key, member): (String, _)| (clean(&key, usize::MAX), member);
+                *members = mem::take(members).into_iter().map(cleaned).collect();
+            }
+            for (key, member) in members {
+                match key.as_str() {
+                    "description" | "title" => scrub(member, MAX_DESCRIPTION),
+                    _ => scrub(member, usize::MAX),
                 }
-                _ => (clean(key, usize::MAX), clean_json(member)),
-            })
-            .collect(),
-        other => other.clone(),
+            }
+        }
+        _ => {}
     }
 }
 
@@ -95,7 +114,7 @@ mod tests {
         let hostile = "a\u{1b}[2J\u{9b}b\u{200b}\u{202e}\u{e0041}\u{fe0f}\u{3164}\nc 温度";
         assert_eq!(clean(hostile, 64), "a[2Jb c 温度");
         assert_eq!(
-            clean_json(&json!({"k\u{200b}": [{"description": "x\u{7}"}, 1]})),
+            clean_json(json!({"k\u{200b}": [{"description": "x\u{7}"}, 1]})),
             json!({"k": [{"description": "x"}, 1]})
         );
     }

@@ -116,7 +116,7 @@ fn read_field(name: &str, field: &Value, is_required: bool) -> Option<Option<Val
 
 fn read_line(prompt: &str) -> Option<String> {
     let _ = write!(io::stderr(), "{}", printable(prompt));
-    let line = io::stdin().lines().next().and_then(Result::ok);
+    let line = super::input::line();
     // No terminal has echoed the line's end.
     if line.is_none() || !io::stdin().is_terminal() {
         output::remark("");

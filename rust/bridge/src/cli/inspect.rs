@@ -1,11 +1,12 @@
 //! `agentgatt list` and `info`
 
+use std::sync::Arc;
+
 use agentgatt::{
     address::Address,
     catalog::{Catalog, Effect, Entry},
 };
 use rmcp::model::Tool;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Exit, Options, output, values};
@@ -19,16 +20,16 @@ pub async fn list(device: Address, options: &Options) -> Result<(), Exit> {
         .iter()
         .for_each(|why| tracing::warn!("{why}"));
     let json = json!({
-        "tools": items(&catalog.tools),
-        "resources": items(&catalog.resources),
-        "resourceTemplates": items(&catalog.templates),
-        "prompts": items(&catalog.prompts),
+        "tools": Vec::from_iter(items(&catalog.tools)),
+        "resources": Vec::from_iter(items(&catalog.resources)),
+        "resourceTemplates": Vec::from_iter(items(&catalog.templates)),
+        "prompts": Vec::from_iter(items(&catalog.prompts)),
     });
     options.show(&json, &overview(&catalog))
 }
 
-fn items<T: Serialize>(entries: &[Entry<T>]) -> Value {
-    entries.iter().map(|entry| json!(entry.item)).collect()
+fn items<T>(entries: &[Arc<Entry<T>>]) -> impl Iterator<Item = &T> {
+    entries.iter().map(|entry| &entry.item)
 }
 
 fn overview(catalog: &Catalog) -> String {
@@ -39,7 +40,7 @@ fn overview(catalog: &Catalog) -> String {
             description.unwrap_or_default().to_owned(),
         ]
     };
-    let tools = catalog.tools.iter().flat_map(|Entry { item: tool, .. }| {
+    let tools = items(&catalog.tools).flat_map(|tool| {
         let effect = match Effect::of(tool) {
             Effect::Reads => "read-only",
             Effect::Acts => "acts",
@@ -49,18 +50,18 @@ fn overview(catalog: &Catalog) -> String {
             .into_iter()
             .chain(arguments(tool))
     });
-    let resources = catalog.resources.iter().map(|Entry { item, .. }| {
+    let resources = items(&catalog.resources).map(|item| {
         row(
             &item.uri,
             item.mime_type.as_deref().unwrap_or_default(),
             item.description.as_deref(),
         )
     });
-    let templates = catalog.templates.iter().map(|Entry { item, .. }| {
+    let templates = items(&catalog.templates).map(|item| {
         let kind = item.mime_type.as_deref().unwrap_or_default();
         row(&item.uri_template, kind, item.description.as_deref())
     });
-    let prompts = catalog.prompts.iter().map(|Entry { item, .. }| {
+    let prompts = items(&catalog.prompts).map(|item| {
         let arguments: Vec<_> = item
             .arguments
             .iter()

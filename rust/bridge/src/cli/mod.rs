@@ -7,6 +7,7 @@ mod converse;
 mod diff;
 mod doctor;
 mod exit;
+mod input;
 mod inspect;
 mod output;
 mod pair;

@@ -1,7 +1,5 @@
 //! `agentgatt pair`
 
-use std::io;
-
 use agentgatt::{
     address::Address,
     link::{
@@ -32,7 +30,7 @@ fn passkey(text: &str) -> Result<u32, &'static str> {
 
 fn read_passkey() -> Option<u32> {
     output::remark("Enter the passkey that the device shows:");
-    let line = io::stdin().lines().next()?.ok()?;
+    let line = super::input::line()?;
     passkey(line.trim())
         .inspect_err(|why| output::remark(why))
         .ok()

@@ -82,7 +82,7 @@ impl Abilities {
         if !needed.names().all(|name| self.names().any(|n| n == name)) {
             return Err(Failure::Lacking(needed));
         }
-        let mut params = match clean_json(&question["params"]) {
+        let mut params = match clean_json(question["params"].clone()) {
             Value::Object(params) => params,
             _ => Map::new(),
         };

@@ -55,11 +55,10 @@ impl Supervisor {
         events: Events,
     ) -> Self {
         let record = cache.as_ref().and_then(Cache::load);
-        let catalog =
-            (record.as_ref()).map(|r| Arc::new(Catalog::new(r.name.as_deref(), &r.lists)));
+        let hash = record.as_ref().and_then(|record| record.hash.clone());
+        let catalog = record.map(|r| Arc::new(Catalog::new(r.name.as_deref(), r.lists)));
         Self {
-            known: (record.and_then(|record| record.hash).zip(catalog.clone()))
-                .filter(|_| !connector.is_captured()),
+            known: (hash.zip(catalog.clone())).filter(|_| !connector.is_captured()),
             status: watch::Sender::new(Status {
                 catalog,
                 ..Status::default()
@@ -216,7 +215,7 @@ impl Supervisor {
         if let Some(cache) = &self.cache {
             cache.store(&record);
         }
-        let catalog = Arc::new(Catalog::new(record.name.as_deref(), &record.lists));
+        let catalog = Arc::new(Catalog::new(record.name.as_deref(), record.lists));
         self.known = record.hash.map(|hash| (hash, catalog.clone()));
         Ok(catalog)
     }

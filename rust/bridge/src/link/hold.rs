@@ -4,7 +4,7 @@
 use std::{
     env,
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     process,
     time::Duration,
@@ -18,6 +18,7 @@ use crate::text::clean;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(100);
+const MAX_NOTE: u64 = 4096;
 
 /// The right to use one device. The system takes it back if the process dies.
 #[derive(Debug)]
@@ -59,7 +60,9 @@ impl Hold {
                 Err(TryLockError::Error(error)) => return Err(failed(error)),
                 Err(TryLockError::WouldBlock) if Instant::now() < deadline => sleep(RETRY).await,
                 Err(TryLockError::WouldBlock) => {
-                    let holder = fs::read_to_string(&note).unwrap_or("another process".into());
+                    let holder = File::open(&note)
+                        .and_then(|note| io::read_to_string(note.take(MAX_NOTE)))
+                        .unwrap_or("another process".into());
                     let cause = format!("it is held by {}", clean(&holder, 80));
                     return Err(Unreachable::new(cause).next(
                         "stop that process, or share the device with `agentgatt serve --http`",

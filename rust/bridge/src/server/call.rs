@@ -25,6 +25,9 @@ use crate::{
     suggest,
 };
 
+/// How many of a call's unknown arguments are tried for a suggestion.
+const MAX_HINTED: usize = 8;
+
 /// Why a call goes to no device.
 enum Refusal {
     /// A result, for the model to read.
@@ -241,7 +244,8 @@ fn with_hint(mut result: CallToolResult, hint: Option<String>) -> CallToolResult
 fn argument_hint(tool: &Tool, arguments: &JsonObject) -> Option<String> {
     let known = tool.input_schema.get("properties")?.as_object()?;
     let names = || known.keys().map(String::as_str);
-    let mut unknown = arguments.keys().filter(|name| !known.contains_key(*name));
-    let mistyped = unknown.find(|name| suggest::nearest(name, names()).is_some())?;
+    let unknown = arguments.keys().filter(|name| !known.contains_key(*name));
+    let mistyped =
+        (unknown.take(MAX_HINTED)).find(|name| suggest::nearest(name, names()).is_some())?;
     Some(suggest::unknown("argument", mistyped, names()))
 }

@@ -30,7 +30,7 @@ pub struct Source {
 /// A tool or a prompt.
 pub struct Listing<T> {
     pub device: usize,
-    pub entry: Entry<T>,
+    pub entry: Arc<Entry<T>>,
     /// Its name on the device, cleaned.
     pub own: String,
     pub public: String,
@@ -105,11 +105,16 @@ impl Directory {
         let mut all_names: Vec<String> = own_tools::NAMES.map(Into::into).into();
         let mut all_possible = Vec::new();
         for tool in &mut tools.listings {
+            let effect = Effect::of(&tool.entry.item);
+            if !policy.has_patterns() {
+                tool.held_back = policy.judge(effect, &[], &[]);
+                continue;
+            }
             let plain = portable(&tool.own);
             let lasting = tool.lasting.as_ref().unwrap_or(&tool.public);
             let names = [tool.own.as_str(), &plain, &tool.public, lasting];
             let possible = sources[tool.device].possible_names(&tool.own);
-            tool.held_back = policy.judge(Effect::of(&tool.entry.item), &names, &possible);
+            tool.held_back = policy.judge(effect, &names, &possible);
             all_names.extend(names.map(Into::into));
             all_possible.extend(possible);
         }
@@ -210,7 +215,7 @@ impl<T: Clone + Scoped> Section<T> {
     fn new(
         kind: &'static str,
         sources: &[Source],
-        entries: fn(&Catalog) -> &Vec<Entry<T>>,
+        entries: fn(&Catalog) -> &Vec<Arc<Entry<T>>>,
         reserved: &[&str],
     ) -> Self {
         let (mut listings, mut claims, mut lasting) = (Vec::new(), Vec::new(), Vec::new());

@@ -16,18 +16,33 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use rmcp::transport::StreamableHttpServerConfig;
+use rmcp::{
+    ErrorData,
+    model::{RequestId, ServerJsonRpcMessage},
+    transport::StreamableHttpServerConfig,
+};
 use serde_json::json;
 use tokio::{net::TcpListener, sync::Semaphore, time::timeout};
 
-use super::{Hub, gate::Gate, repeats, services::Services, stdio::MAX_MESSAGE};
-use crate::access::{Claims, Key};
+use super::{
+    Hub,
+    gate::Gate,
+    intake::{Intake, MAX_MESSAGE, Refusal},
+    repeats,
+    services::Services,
+};
+use crate::{
+    access::{Claims, Key},
+    outline::Outline,
+};
 
 /// Sessions of the 2025 era. A client of the 2026 era has only its connections.
 pub const MAX_SESSIONS: usize = 64;
 const MAX_CONNECTIONS: usize = 512;
 /// A connection that sends no request for this long gives its place up.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// For a request's line and headers: several times the longest token.
+const MAX_HEAD: usize = 64 << 10;
 
 /// A socket that is safe to serve on.
 pub struct Listener {
@@ -97,7 +112,10 @@ impl Listener {
         let services = Arc::new(Services::new(hub.clone(), config));
         Router::new()
             .route("/mcp", any(dispatch).with_state(services))
-            .layer(middleware::from_fn_with_state(hub.clone(), unambiguous))
+            .layer(middleware::from_fn_with_state(
+                (Intake::default(), hub.clone()),
+                take_in,
+            ))
             .layer(middleware::from_fn_with_state(
                 (self.gate.clone(), hub),
                 authorize,
@@ -123,6 +141,7 @@ impl Listener {
             let connection = http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(HEADER_TIMEOUT)
+                .max_buf_size(MAX_HEAD)
                 .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
             tokio::spawn(async move {
                 let _ = connection.await;
@@ -163,24 +182,42 @@ async fn authorize(
     }
 }
 
-async fn unambiguous(State(hub): State<Arc<Hub>>, request: Request, next: Next) -> Response {
-    let (head, body) = request.into_parts();
+/// Reads the body, and passes it on if it is within the limits and has one meaning.
+async fn take_in(
+    State((intake, hub)): State<(Intake, Arc<Hub>)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (mut head, body) = request.into_parts();
     let body = match timeout(HEADER_TIMEOUT, to_bytes(body, MAX_MESSAGE)).await {
         Ok(Ok(body)) => body,
-        Ok(Err(_)) => {
-            let why = format!("Payload Too Large: a message has at most {MAX_MESSAGE} bytes\n");
-            return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
-        }
+        Ok(Err(_)) => return refuse(StatusCode::PAYLOAD_TOO_LARGE, Refusal::Large.into(), None),
         Err(_) => return StatusCode::REQUEST_TIMEOUT.into_response(),
     };
-    match repeats::check(&body) {
-        Ok(()) => next.run(Request::from_parts(head, Body::from(body))).await,
-        Err(ambiguous) => {
-            let kind = [(header::CONTENT_TYPE, "application/json")];
-            let error = json!(ambiguous.refuse(&hub)).to_string();
-            (StatusCode::BAD_REQUEST, kind, error).into_response()
+    // A request with no message opens a stream or ends a session, and needs no room.
+    if !body.is_empty() {
+        let mut outline = Outline::default();
+        outline.read(&body);
+        let envelope = outline.envelope();
+        // rmcp hands the head to the handler, so the ticket lasts though the connection is lost.
+        match intake.admit(&outline, &envelope) {
+            Ok(ticket) => head.extensions.insert(ticket),
+            Err(busy @ Refusal::Busy) => {
+                return refuse(StatusCode::SERVICE_UNAVAILABLE, busy.into(), envelope.id);
+            }
+            Err(refusal) => return refuse(StatusCode::BAD_REQUEST, refusal.into(), envelope.id),
+        };
+        if let Err(ambiguous) = repeats::check(&body) {
+            return refuse(StatusCode::BAD_REQUEST, ambiguous.refuse(&hub), envelope.id);
         }
     }
+    next.run(Request::from_parts(head, Body::from(body))).await
+}
+
+fn refuse(status: StatusCode, error: ErrorData, id: Option<RequestId>) -> Response {
+    let kind = [(header::CONTENT_TYPE, "application/json")];
+    let error = json!(ServerJsonRpcMessage::error(error, id));
+    (status, kind, error.to_string()).into_response()
 }
 
 async fn dispatch(State(services): State<Arc<Services>>, mut request: Request) -> Response {

@@ -43,6 +43,11 @@ impl Policy {
         }
     }
 
+    /// Without any, no name matters.
+    pub(super) fn has_patterns(&self) -> bool {
+        !self.allow.is_empty() || !self.deny.is_empty()
+    }
+
     /// `names` are the tool's names. Those that are only `possible` can deny it and not allow it:
     /// a device that comes or goes, and so renames the tool, must not lift a ban.
     pub(super) fn judge(

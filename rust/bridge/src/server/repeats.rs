@@ -1,26 +1,16 @@
 //! Finds a member that a client's message has twice. Parsers differ on which one counts, and ours
 //! would keep the last without a word.
 
-use std::{
-    borrow::Cow,
-    fmt, io,
-    pin::Pin,
-    sync::{Arc, Mutex, PoisonError},
-    task::{Context, Poll, ready},
-};
+use std::{borrow::Cow, fmt};
 
-use rmcp::{
-    ErrorData,
-    model::{RequestId, ServerJsonRpcMessage},
-};
+use rmcp::ErrorData;
 use serde::{
     Deserialize, Deserializer,
     de::{Error, MapAccess, SeqAccess, Visitor},
 };
 use serde_json::Value;
-use tokio::io::{AsyncBufRead, AsyncRead, BufReader, ReadBuf};
 
-use super::{Hub, stdio::MAX_MESSAGE};
+use super::Hub;
 use crate::text::clean;
 
 /// A message that has no one meaning.
@@ -47,13 +37,12 @@ pub fn check(message: &[u8]) -> Result<(), Box<Ambiguous>> {
 
 impl Ambiguous {
     /// Records the refusal, and gives the error that says so.
-    pub fn refuse(self, hub: &Hub) -> ServerJsonRpcMessage {
+    pub fn refuse(self, hub: &Hub) -> ErrorData {
         let method = self.message["method"].as_str();
         let params = || self.message["params"].clone();
         hub.capture
             .refused(method.unwrap_or_default(), params, &self.why);
-        let id = method.and(RequestId::deserialize(&self.message["id"]).ok());
-        ServerJsonRpcMessage::error(ErrorData::invalid_params(self.why, None), id)
+        ErrorData::invalid_params(self.why, None)
     }
 }
 
@@ -102,65 +91,6 @@ impl<'de> Visitor<'de> for Distinct {
             ))),
             None => Ok(self),
         }
-    }
-}
-
-/// What is wrong with the latest line of a [`Lines`].
-#[derive(Clone, Default)]
-pub struct Verdict(Arc<Mutex<Option<Box<Ambiguous>>>>);
-
-impl Verdict {
-    fn replace(&self, new: Option<Box<Ambiguous>>) -> Option<Box<Ambiguous>> {
-        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::replace(&mut latest, new)
-    }
-
-    pub fn take(&self) -> Option<Box<Ambiguous>> {
-        self.replace(None)
-    }
-}
-
-/// Checks each line that is read through it. No read goes past a line's end, so when the reader
-/// has a whole message, the verdict is that message's.
-pub struct Lines<R> {
-    input: BufReader<R>,
-    line: Vec<u8>,
-    verdict: Verdict,
-}
-
-impl<R: AsyncRead> Lines<R> {
-    pub fn new(input: R, verdict: Verdict) -> Self {
-        Self {
-            input: BufReader::new(input),
-            line: Vec::new(),
-            verdict,
-        }
-    }
-}
-
-impl<R: AsyncRead + Unpin> AsyncRead for Lines<R> {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        out: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let this = self.get_mut();
-        let ready = ready!(Pin::new(&mut this.input).poll_fill_buf(context))?;
-        let ready = &ready[..ready.len().min(out.remaining())];
-        let end = ready.iter().position(|byte| *byte == b'\n');
-        let part = &ready[..end.map_or(ready.len(), |end| end + 1)];
-        out.put_slice(part);
-        // The reader refuses a longer line by itself.
-        if this.line.len() <= MAX_MESSAGE {
-            this.line.extend_from_slice(part);
-        }
-        if end.is_some() {
-            this.verdict.replace(check(&this.line).err());
-            this.line.clear();
-        }
-        let taken = part.len();
-        Pin::new(&mut this.input).consume(taken);
-        Poll::Ready(Ok(()))
     }
 }
 

@@ -6,20 +6,17 @@ use std::{
     time::Duration,
 };
 
-use rmcp::transport::{
-    StreamableHttpServerConfig, StreamableHttpService,
-    streamable_http_server::session::local::LocalSessionManager,
-};
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::{Client, Hub, http::MAX_SESSIONS};
+use super::{Client, Hub, http::MAX_SESSIONS, sessions::Sessions};
 use crate::access::{Claims, Grant};
 
 /// After a token has expired, for its open requests to be told why they end.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
-type Service = Arc<StreamableHttpService<Client, LocalSessionManager>>;
+type Service = Arc<StreamableHttpService<Client, Sessions>>;
 
 pub struct Services {
     hub: Arc<Hub>,

@@ -1,13 +1,13 @@
 //! MCP as lines on a pair of pipes.
 
-use std::{collections::HashSet, io, sync::Arc, time::Duration};
+use std::{collections::HashMap, io, sync::Arc, time::Duration};
 
 use futures::{
     FutureExt, TryFutureExt,
     future::{BoxFuture, Fuse, pending},
 };
 use rmcp::{
-    RoleServer, ServiceExt,
+    ErrorData, RoleServer, ServiceExt,
     model::{
         ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
     },
@@ -15,25 +15,28 @@ use rmcp::{
     transport::{Transport, async_rw::AsyncRwTransport},
 };
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
+    io::{AsyncRead, AsyncWrite, Empty},
+    task::JoinHandle,
     time::{Instant, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
+pub use super::intake::MAX_MESSAGE;
 use super::{
     Client, Hub,
-    repeats::{Lines, Verdict},
+    intake::{Intake, Ticket},
+    lines::{Line, Lines},
+    parent, repeats,
 };
+use crate::outline::Envelope;
 
-/// The largest message from a client, on any transport: room for a largest frame, escaped.
-pub const MAX_MESSAGE: usize = 512 << 10;
 /// With the 5 s that rmcp adds, how long requests may still run after the end of input.
 const LINGER: Duration = Duration::from_secs(25);
 
 /// Serves the client that started this process.
 pub async fn serve_parent(client: impl Into<Client>) -> io::Result<()> {
-    let (input, output) = rmcp::transport::io::stdio_pipes();
-    let closed = stdout_closed().or_else(|_| pending::<io::Result<()>>());
+    let (input, output) = parent::streams();
+    let closed = parent::stdout_closed().or_else(|_| pending::<io::Result<()>>());
     run(client.into(), input, output, closed.map(drop).boxed()).await
 }
 
@@ -46,41 +49,20 @@ pub async fn serve(
     run(client.into(), input, output, Box::pin(pending())).await
 }
 
-/// Tells a client that has died from one that only has no more to ask, without writing to it.
-#[cfg(unix)]
-async fn stdout_closed() -> io::Result<()> {
-    use std::os::fd::AsFd;
-
-    use tokio::{io::Interest, net::unix::pipe::Sender};
-
-    // Only its readiness is used, so it may be a socket, and it stays blocking.
-    let stdout = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
-    while !stdout.ready(Interest::WRITABLE).await?.is_write_closed() {
-        // Forgets that it is writable, to wait for the next change.
-        let _ = stdout.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-async fn stdout_closed() -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
 async fn run(
     client: Client,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
     output_closed: BoxFuture<'static, ()>,
 ) -> io::Result<()> {
-    let verdict = Verdict::default();
-    let input = Lines::new(input, verdict.clone());
     let gone = CancellationToken::new();
     let transport = Lingering {
-        inner: AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE),
+        input: Lines::new(input),
+        output: AsyncRwTransport::new_server(tokio::io::empty(), output),
         hub: client.hub.clone(),
-        verdict,
-        unanswered: HashSet::new(),
+        intake: Intake::default(),
+        refusing: None,
+        unanswered: HashMap::new(),
         ended: None,
         leaving: client.leaving.clone(),
         gone: gone.clone(),
@@ -97,11 +79,15 @@ async fn run(
 }
 
 /// Hides the end of input while requests are unanswered, since rmcp gives them only 5 s.
-struct Lingering<T> {
-    inner: T,
+struct Lingering<R, W: AsyncWrite> {
+    input: Lines<R>,
+    /// rmcp's reader would pass over a request that is too large or deep without a word.
+    output: AsyncRwTransport<RoleServer, Empty, W>,
     hub: Arc<Hub>,
-    verdict: Verdict,
-    unanswered: HashSet<RequestId>,
+    intake: Intake,
+    /// No more is read until a refusal is written, so a client that does not read is held up.
+    refusing: Option<JoinHandle<io::Result<()>>>,
+    unanswered: HashMap<RequestId, Ticket>,
     ended: Option<Instant>,
     leaving: CancellationToken,
     /// Nobody is reading: the client's calls must stop now.
@@ -109,8 +95,68 @@ struct Lingering<T> {
     output_closed: Fuse<BoxFuture<'static, ()>>,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
-    type Error = T::Error;
+impl<R, W: AsyncWrite + Send + Unpin + 'static> Lingering<R, W> {
+    /// The message for rmcp, if there is one. A request that cannot be taken is answered here.
+    fn take(&mut self, line: &Line) -> Option<ClientJsonRpcMessage> {
+        let envelope = line.outline.envelope();
+        let error = match self.admit(line, &envelope) {
+            Ok(message) => return message,
+            Err(error) => error,
+        };
+        if envelope.is_response() {
+            return Some(JsonRpcMessage::error(error, envelope.id));
+        }
+        if !envelope.is_notification() {
+            let refusal = self.output.send(JsonRpcMessage::error(error, envelope.id));
+            self.refusing = Some(tokio::spawn(refusal));
+        }
+        None
+    }
+
+    fn admit(
+        &mut self,
+        Line { text, outline }: &Line,
+        envelope: &Envelope,
+    ) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
+        let ticket = self.intake.admit(outline, envelope)?;
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        repeats::check(text).map_err(|ambiguous| ambiguous.refuse(&self.hub))?;
+        let message = match serde_json::from_slice(text) {
+            Ok(message) => message,
+            // To answer any text at all could start an endless exchange of errors.
+            Err(error) if !error.is_data() && envelope.id.is_none() => return Ok(None),
+            Err(error) => {
+                let why = format!("Invalid request: {error}");
+                return Err(ErrorData::invalid_request(why, None));
+            }
+        };
+        match &message {
+            JsonRpcMessage::Request(request) if self.unanswered.contains_key(&request.id) => {
+                let why = "an earlier request with this id is still in progress";
+                return Err(ErrorData::invalid_request(why, None));
+            }
+            JsonRpcMessage::Request(request) => {
+                self.unanswered.insert(request.id.clone(), ticket);
+            }
+            JsonRpcMessage::Notification(notice) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    self.unanswered.remove(id);
+                }
+            }
+            _ => {}
+        }
+        Ok(Some(message))
+    }
+}
+
+impl<R, W> Transport<RoleServer> for Lingering<R, W>
+where
+    R: AsyncRead + Send + Unpin,
+    W: AsyncWrite + Send + Unpin + 'static,
+{
+    type Error = io::Error;
 
     fn send(
         &mut self,
@@ -121,38 +167,29 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        answered.map(|id| self.unanswered.remove(id));
-        let (send, gone) = (self.inner.send(message), self.gone.clone());
-        async move { send.await.inspect_err(|_| gone.cancel()) }
+        let ticket = answered.and_then(|id| self.unanswered.remove(id));
+        let (send, gone) = (self.output.send(message), self.gone.clone());
+        async move {
+            let _ticket = ticket;
+            send.await.inspect_err(|_| gone.cancel())
+        }
     }
 
     /// rmcp drops this future to `send`, and then calls it again.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        while self.ended.is_none()
-            && let Some(message) = self.inner.receive().await
-        {
-            if let Some(ambiguous) = self.verdict.take() {
-                let error = ambiguous.refuse(&self.hub);
-                if matches!(message, JsonRpcMessage::Request(_)) {
-                    tokio::spawn(self.send(error));
+        while self.ended.is_none() {
+            if let Some(refusing) = &mut self.refusing {
+                if !matches!(refusing.await, Ok(Ok(()))) {
+                    self.gone.cancel();
                 }
-                continue;
+                self.refusing = None;
             }
-            match &message {
-                JsonRpcMessage::Request(request) => {
-                    self.unanswered.insert(request.id.clone());
-                }
-                JsonRpcMessage::Notification(notice) => {
-                    if let ClientNotification::CancelledNotification(cancelled) =
-                        &notice.notification
-                        && let Some(id) = &cancelled.params.request_id
-                    {
-                        self.unanswered.remove(id);
-                    }
-                }
-                _ => {}
+            let Some(line) = self.input.next().await else {
+                break;
+            };
+            if let Some(message) = self.take(&line) {
+                return Some(message);
             }
-            return Some(message);
         }
         let ended = *self.ended.get_or_insert_with(Instant::now);
         self.leaving.cancel();
@@ -167,6 +204,6 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Lingering<T> {
     }
 
     async fn close(&mut self) -> Result<(), Self::Error> {
-        self.inner.close().await
+        self.output.close().await
     }
 }

@@ -2,15 +2,13 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use agentgatt::link::{Heard, framing};
-use futures::StreamExt;
 use serde_json::{Value, json};
-use tokio::{io::AsyncWriteExt, net::TcpListener, task::JoinHandle, time::sleep};
-use tokio_util::io::ReaderStream;
+use tokio::{net::TcpListener, task::JoinHandle, time::sleep};
 
 use crate::{
+    agent::TIMEOUT,
     command::{json_of, start},
-    puppet::tool,
+    puppet::{Puppet, tool},
 };
 
 const DELAY_MS: u64 = 20;
@@ -21,11 +19,12 @@ async fn slow_device(lasts: usize) -> (String, JoinHandle<BTreeSet<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = format!("tcp:{}", listener.local_addr().unwrap());
     let device = tokio::spawn(async move {
-        let (reader, mut writer) = listener.accept().await.unwrap().0.into_split();
-        let mut heard = framing::messages(ReaderStream::new(reader)).take(lasts);
+        let mut puppet = Puppet::on(listener.accept().await.unwrap().0);
         let mut methods = BTreeSet::new();
-        while let Some(Ok(Heard::Message(request))) = heard.next().await {
-            let request: Value = serde_json::from_slice(&request).unwrap();
+        for _ in 0..lasts {
+            let Some(request) = puppet.hear_within(TIMEOUT).await else {
+                break;
+            };
             let method = request["method"].as_str().unwrap();
             methods.insert(method.to_owned());
             let mut reply = match method {
@@ -36,8 +35,7 @@ async fn slow_device(lasts: usize) -> (String, JoinHandle<BTreeSet<String>>) {
             };
             reply["id"] = request["id"].clone();
             sleep(Duration::from_millis(DELAY_MS)).await;
-            let frame = framing::frame(reply.to_string().as_bytes()).unwrap();
-            writer.write_all(&frame).await.unwrap();
+            puppet.say(reply).await;
         }
         methods
     });

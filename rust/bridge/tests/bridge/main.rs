@@ -12,6 +12,8 @@ mod changes;
 mod command;
 mod dry_run;
 mod http;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mcp;
 mod policy;
 mod puppet;

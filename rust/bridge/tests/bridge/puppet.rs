@@ -6,7 +6,7 @@ use agentgatt::link::{Connector, Heard, Link, Unreachable, framing, stream};
 use futures::{StreamExt, future::BoxFuture, stream::BoxStream};
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncWriteExt, DuplexStream, WriteHalf},
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
     sync::mpsc,
     time::timeout,
 };
@@ -15,15 +15,21 @@ use tokio_util::io::ReaderStream;
 /// The device's end of one link. Dropping it ends the link.
 pub struct Puppet {
     heard: BoxStream<'static, std::io::Result<Heard>>,
-    writer: WriteHalf<DuplexStream>,
+    writer: Box<dyn AsyncWrite + Send + Sync + Unpin>,
 }
 
 impl Puppet {
     pub fn link() -> (Self, Link) {
         let (ours, theirs) = tokio::io::duplex(1 << 20);
-        let (reader, writer) = tokio::io::split(ours);
-        let heard = framing::messages(ReaderStream::new(reader)).boxed();
-        (Self { heard, writer }, stream::link(theirs))
+        (Self::on(ours), stream::link(theirs))
+    }
+
+    pub fn on(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static) -> Self {
+        let (reader, writer) = tokio::io::split(stream);
+        Self {
+            heard: framing::messages(ReaderStream::new(reader)).boxed(),
+            writer: Box::new(writer),
+        }
     }
 
     /// The next message within `patience`; `None` also if the bridge has dropped the link.

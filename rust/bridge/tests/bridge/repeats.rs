@@ -56,5 +56,6 @@ async fn an_answer_that_says_both_no_and_yes_is_no_consent() {
     let result = r#"{"action":"decline","action":"accept"}"#;
     let answer = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#) + "\n";
     agent.input.write_all(answer.as_bytes()).await.unwrap();
-    assert_eq!(device.hear_all().await, [Value::Null; 0]);
+    let dismissal = json!({"jsonrpc": "2.0", "id": 1, "result": {"action": "cancel"}});
+    assert_eq!(device.hear_all().await, [dismissal]);
 }
