@@ -1,7 +1,7 @@
 //! A client's message that has a member twice.
 
 use agentgatt::server::Policy;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
 use crate::{

@@ -20,7 +20,7 @@ impl Told {
             Ok(result) => result,
             Err(error) => return Self::Wrong(format!("{error:#}")),
         };
-        let is_own = result["content"][0]["text"] == serial.to_string();
+        let is_own = result["content"][0]["text"] == serial.to_string().as_str();
         let outcome = result["_meta"]["agentgatt/outcome"].as_str();
         match (result["isError"] == true, outcome) {
             (false, None) if is_own => Self::Done,

@@ -105,6 +105,8 @@ pub async fn run(options: Options) -> Result<()> {
         tally.unknown,
         tally.unknown_and_ran,
     );
+    let (cpu, peak) = (bridge.cpu()?.as_secs_f64(), bridge.memory("VmHWM")?);
+    println!("the bridge took {cpu:.1} s of a processor, and at most {peak} bytes");
     let mut expect = |holds: bool, fault: &str| tally.faults.extend((!holds).then(|| fault.into()));
     expect(soak.client.strays() == 0, "a call was answered twice");
     expect(tally.done > 0, "no call was done");
