@@ -36,7 +36,9 @@ fn bridge(http: &str) -> Result<Command> {
     let mut output = BufReader::new(device.stdout.take().context("no pipe")?);
     let link = address(&mut output, &mut io::sink()).context("the fixtures' device")?;
     let mut bridge = program("agentgatt")?;
-    bridge.args(["serve", &link, "--share-roots", "--http", http]).stdout(held);
+    bridge
+        .args(["serve", &link, "--share-roots", "--http", http])
+        .stdout(held);
     Ok(bridge)
 }
 
