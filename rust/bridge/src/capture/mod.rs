@@ -4,12 +4,12 @@
 
 mod diff;
 mod read;
+mod redact;
 mod row;
 mod tap;
 pub(crate) mod transcript;
 mod write;
 
-pub(crate) use self::row::is_upkeep;
 pub use self::{
     diff::{Comparison, Difference, Kind, Side, diff},
     read::{Recording, Unreadable, load, read},
@@ -17,6 +17,7 @@ pub use self::{
     transcript::Transcript,
     write::Capture,
 };
+pub(crate) use self::{redact::redact, row::is_upkeep};
 
 /// The version that this release writes, and the newest that it reads.
 pub const VERSION: u64 = 1;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{
-    MAX_FILE, MAX_ROW, VERSION, read,
+    MAX_FILE, MAX_ROW, VERSION, read, redact,
     row::{Entry, FORMAT, Row},
     tap::Tap,
 };
@@ -174,7 +174,7 @@ impl Writer {
         let preface = preface.into_iter().flatten();
         let mut text = Vec::from_iter(is_cut.then_some(b'\n'));
         for row in preface.map(|entry| self.row(None, entry)).chain(row) {
-            serde_json::to_writer(&mut text, &row)?;
+            text.extend(redact(&serde_json::to_string(&row)?).bytes());
             text.push(b'\n');
         }
         let size = size + text.len() as u64;

@@ -315,3 +315,36 @@ fn the_manual_s_commands_succeed() {
     let output = shell.current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "{output:?}");
 }
+
+#[tokio::test]
+async fn a_capture_has_the_refusals_of_tokens_and_scopes_and_no_secret() {
+    let folder = Folder::new().await;
+    let mut serve = folder.start("serve sim --http 0 --key-file @/key --capture @/capture");
+    let server = address_of(&mut serve).await;
+    let (key, token) = (folder.read("key"), folder.read("token"));
+    web::initialize(server, &bearing(&token[..100])).await;
+    let session = web::session(server, &bearing(&token)).await;
+    let params = json!({"name": "sys_echo", "arguments": {"text": token}});
+    let call = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params});
+    web::send(
+        server,
+        "POST",
+        &format!("{}\r\n{session}", bearing(&token)),
+        &call.to_string(),
+    )
+    .await;
+    let echo = format!("sys.echo text={key}");
+    let live = folder.start(&format!("call sim {echo} --capture @/capture"));
+    assert_eq!(live.finish().await.1.trim(), key);
+
+    let capture = fs::read_to_string(folder.line("@/capture")).unwrap();
+    let refused = Vec::from_iter(capture.lines().filter(|row| row.contains("\"refused\"")));
+    assert_eq!(refused.len(), 2, "{capture}");
+    assert!(
+        refused[0].contains("altered") && refused[1].contains("needs the scope"),
+        "{refused:?}"
+    );
+    assert!(!capture.contains(&key[9..29]) && !capture.contains(&token[9..29]));
+    let replayed = folder.start(&format!("call replay:@/capture {echo}"));
+    assert_eq!(replayed.finish().await.1, "k4.local.REDACTED\n");
+}

@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::capture::{
-    Transcript, is_upkeep,
+    Transcript, is_upkeep, redact,
     transcript::{Exchange, Role, canonical, without_ids},
 };
 
@@ -50,7 +50,7 @@ fn key(request: Value) -> String {
     if request["method"] == "initialize" {
         params.clear();
     }
-    canonical(json!([request["method"], params]))
+    redact(&canonical(json!([request["method"], params])))
 }
 
 impl Script {

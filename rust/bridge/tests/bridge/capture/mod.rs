@@ -133,3 +133,17 @@ async fn exchange(device: &str, capture: &str) -> Vec<Value> {
         .await;
     client.leave().await
 }
+
+#[tokio::test]
+async fn the_manual_s_example_prints_what_it_says() {
+    let folder = Folder::new();
+    for example in include_str!("example.txt").split("$ agentgatt ").skip(1) {
+        let (line, expected) = example.split_once('\n').unwrap();
+        let mut line = line.to_owned();
+        for name in ["lamp.jsonl", "again.jsonl", "other.jsonl"] {
+            line = line.replace(name, &folder.path(name));
+        }
+        let (_, output, error) = run(line).await;
+        assert_eq!((output + &error).replace(&folder.path(""), ""), expected);
+    }
+}
