@@ -57,3 +57,10 @@ def test_the_motor_stops_when_the_host_is_killed(demo, command):
 
 def test_the_reply_to_a_reboot_arrives_before_the_link_ends(command):
     assert output(command("call", "sys.reboot")) == "Rebooting"
+
+
+def test_the_demo_keeps_every_rule_of_the_protocol(command):
+    rules = json.loads(output(command("check", "--json")))["rules"]
+    others = [rule["rule"] for rule in rules if rule["verdict"] != "passed"]
+    assert others == ["service", "reassembly"]
+    assert motor(command) == {"position": 0, "moving": False}

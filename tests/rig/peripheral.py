@@ -3,7 +3,9 @@
 Like the Zephyr port, it pairs by showing a passkey, with LE Secure Connections, and serves only
 an authenticated link.
 
-Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [--without-service] [--just-works]
+Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [FAULT]
+
+A FAULT is --without-service, --without-write-command, --foreign-meta or --just-works.
 """
 
 import asyncio
@@ -61,7 +63,7 @@ async def read_meta(port):
 class Relay:
     """Gives each Bluetooth connection a TCP connection, and ends each with the other."""
 
-    def __init__(self, device, port, meta):
+    def __init__(self, device, port, meta, options):
         self.device = device
         self.port = port
         self.simulator = None
@@ -75,7 +77,7 @@ class Relay:
         ]
         request = Characteristic(
             REQUEST,
-            Can.WRITE | Can.WRITE_WITHOUT_RESPONSE,
+            Can.WRITE | (0 if "--without-write-command" in options else Can.WRITE_WITHOUT_RESPONSE),
             AUTHENTICATED,
             CharacteristicValue(write=lambda _, data: self.simulator.write(data)),
         )
@@ -125,7 +127,8 @@ async def main(transport, port, key_file, name, address, *options):
         device.pairing_config_factory = lambda _: PairingConfig(
             delegate=delegate(), identity_address_type=PairingConfig.AddressType.RANDOM
         )
-        relay = Relay(device, port, await read_meta(port))
+        meta = b'{"protocol":"other"}' if "--foreign-meta" in options else await read_meta(port)
+        relay = Relay(device, port, meta, options)
         if "--without-service" not in options:
             device.add_service(relay.service)
         await device.power_on()

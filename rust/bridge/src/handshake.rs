@@ -16,15 +16,15 @@ use crate::{
 };
 
 /// The newest revision of MCP that has `initialize`, and the oldest.
-const NEWEST: &str = "2025-11-25";
-const OLDEST: &str = "2024-11-05";
+pub(crate) const NEWEST: &str = "2025-11-25";
+pub(crate) const OLDEST: &str = "2024-11-05";
 
 const INITIALIZE_TIMEOUT: Duration = Duration::from_secs(7);
 /// A page of 65,535 bytes, at 20 bytes to each interval of a slow link.
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
-const MAX_PAGES: usize = 1024;
-const MAX_ENTRIES: usize = 4096;
+pub(crate) const MAX_PAGES: usize = 1024;
+pub(crate) const MAX_ENTRIES: usize = 4096;
 const MAX_LIST_BYTES: usize = 2 << 20;
 /// Once parsed, a value can take sixty times the room of its text.
 const MAX_LIST_VALUES: usize = 200_000;

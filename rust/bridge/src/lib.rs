@@ -10,6 +10,7 @@ pub mod address;
 pub mod cache;
 pub mod capture;
 pub mod catalog;
+pub mod check;
 pub mod conversation;
 pub mod device;
 pub mod dry_run;

@@ -13,6 +13,8 @@ use tempfile::TempDir;
 
 use crate::{Device, PATIENCE, eventually};
 
+const UNBUILT: &str = "the command is built: run `cargo build --package agentgatt` first";
+
 /// A tool's text, or the text of its `isError` result.
 pub type Outcome = Result<String, String>;
 
@@ -30,6 +32,20 @@ pub struct Bridge {
 fn program() -> PathBuf {
     let beside_tests = || env::current_exe().unwrap().with_file_name("../agentgatt");
     env::var_os("AGENTGATT_BIN").map_or_else(beside_tests, PathBuf::from)
+}
+
+/// The exit status of `agentgatt check`, and what it printed.
+pub fn check(device: &Device, options: &[&str]) -> (i32, String) {
+    let output = Command::new(program())
+        .args(["check", &format!("tcp:{}", device.address)])
+        .args(options)
+        .stderr(Stdio::inherit())
+        .output()
+        .expect(UNBUILT);
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+    )
 }
 
 impl Bridge {
@@ -52,7 +68,7 @@ impl Bridge {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .expect("the command is built: run `cargo build --package agentgatt` first");
+            .expect(UNBUILT);
         let (sender, lines) = sync_channel(0);
         let stdout = BufReader::new(child.stdout.take().unwrap());
         thread::spawn(move || {

@@ -7,9 +7,12 @@ use std::thread;
 
 use serde_json::{Value, json};
 
+use crate::breach::{Breach, Station};
 use crate::link::{FRAGMENT, Link, frame};
 
-const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_JSON: i32 = -32001;
+const INVALID_REQUEST: i32 = -32600;
+pub const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 const TOOL_FAILED: i32 = -32002;
 const CANCELLED: i32 = -32800;
@@ -32,6 +35,10 @@ pub enum Fault {
 pub struct Record {
     /// The `text` of each call of `sign.show` that ran.
     pub shown: Vec<String>,
+    /// The name in each `tools/call`.
+    pub called: Vec<String>,
+    /// The length of each payload that the station got.
+    pub sizes: Vec<usize>,
     /// Whether `pump.run` is pending.
     pub pumping: bool,
     /// The highest page of the tool list that the host asked for.
@@ -49,7 +56,40 @@ pub struct Device {
 }
 
 impl Device {
+    /// The greenhouse controller.
     pub fn start(fault: Option<Fault>) -> Self {
+        Self::listen(usize::MAX, move |link, record| {
+            let session = Session {
+                link,
+                record,
+                fault,
+                pump_call: None,
+                last_reply: None,
+            };
+            session.serve()
+        })
+    }
+
+    /// The weather station.
+    pub fn station(breach: Breach) -> Self {
+        let links = match breach {
+            Breach::NeverAdvertisesAgain => 1,
+            _ => usize::MAX,
+        };
+        Self::listen(links, move |link, record| {
+            Station {
+                link,
+                record,
+                breach,
+            }
+            .serve()
+        })
+    }
+
+    fn listen(
+        links: usize,
+        serve: impl Fn(Link, &Mutex<Record>) -> io::Result<()> + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let device = Self {
             address: listener.local_addr().unwrap(),
@@ -57,16 +97,13 @@ impl Device {
         };
         let record = Arc::clone(&device.record);
         thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
+            // Past `links` it keeps the port, which another test's device could otherwise get.
+            for (_, stream) in (0..)
+                .zip(listener.incoming().flatten())
+                .filter(|(n, _)| *n < links)
+            {
                 stream.set_nodelay(true).unwrap();
-                let session = Session {
-                    link: Link(stream),
-                    record: &record,
-                    fault,
-                    pump_call: None,
-                    last_reply: None,
-                };
-                eprintln!("device: link ended: {:?}", session.serve());
+                eprintln!("device: link ended: {:?}", serve(Link(stream), &record));
             }
         });
         device
@@ -85,12 +122,17 @@ struct Session<'a> {
     last_reply: Option<Value>,
 }
 
-type Answer = Result<Value, (i32, &'static str)>;
+pub type Answer = Result<Value, (i32, &'static str)>;
 
 impl Session<'_> {
     fn serve(mut self) -> io::Result<()> {
         loop {
-            let message = self.link.receive()?;
+            let message = serde_json::from_slice(&self.link.receive_payload()?).ok();
+            if let Some(refusal) = unreadable(message.as_ref()) {
+                self.link.send(&refusal)?;
+                continue;
+            }
+            let message = message.unwrap_or_default();
             let (id, params) = (&message["id"], &message["params"]);
             match message["method"].as_str().unwrap_or_default() {
                 "notifications/cancelled" => self.cancel(&params["requestId"])?,
@@ -128,6 +170,9 @@ impl Session<'_> {
     }
 
     fn call(&mut self, id: &Value, params: &Value) -> io::Result<()> {
+        self.record()
+            .called
+            .push(params["name"].as_str().unwrap_or_default().into());
         let text = params["arguments"]["text"].as_str();
         match (params["name"].as_str(), text) {
             (Some("sign.show"), Some(text)) => self.show(id, text),
@@ -185,7 +230,17 @@ impl Session<'_> {
     }
 }
 
-fn response(id: &Value, answer: Answer) -> Value {
+/// The error for a payload that is no JSON, or no JSON-RPC.
+pub fn unreadable(message: Option<&Value>) -> Option<Value> {
+    let Some(message) = message else {
+        return Some(response(&Value::Null, Err((INVALID_JSON, "Invalid JSON"))));
+    };
+    let is_response = message.get("result").or(message.get("error")).is_some();
+    let refusal = || response(&message["id"], Err((INVALID_REQUEST, "Invalid request")));
+    (!message["method"].is_string() && !is_response).then(refusal)
+}
+
+pub fn response(id: &Value, answer: Answer) -> Value {
     match answer {
         Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
         Err((code, message)) => {

@@ -2,8 +2,10 @@
 //! through the built `agentgatt` command.
 //!
 //! The device is as bare as the protocol allows: it speaks only MCP 2024-11-05, has only tools,
-//! annotates nothing, and knows none of our additions, nor even `ping`.
+//! annotates nothing, and knows none of our additions, nor even `ping`. A fuller model,
+//! for `check`, can break any one rule of the protocol.
 
+mod breach;
 mod bridge;
 mod device;
 mod link;
@@ -11,7 +13,8 @@ mod link;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-pub use bridge::{Bridge, Outcome};
+pub use breach::Breach;
+pub use bridge::{Bridge, Outcome, check};
 pub use device::{Device, Fault, Record};
 
 /// How long to wait for something that must happen. Long, because the machine may be busy.

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -17,12 +18,19 @@ pub fn frame(message: &Value) -> Vec<u8> {
 }
 
 impl Link {
-    pub fn receive(&mut self) -> io::Result<Value> {
+    pub fn receive_payload(&mut self) -> io::Result<Vec<u8>> {
         let mut length = [0; 2];
         self.0.read_exact(&mut length)?;
         let mut payload = vec![0; u16::from_le_bytes(length).into()];
         self.0.read_exact(&mut payload)?;
-        Ok(serde_json::from_slice(&payload)?)
+        Ok(payload)
+    }
+
+    /// Throws away what comes while the device is busy for a moment.
+    pub fn discard_waiting(&mut self) -> io::Result<()> {
+        self.0.set_read_timeout(Some(Duration::from_millis(300)))?;
+        let _ = self.0.read(&mut [0; 1024]);
+        self.0.set_read_timeout(None)
     }
 
     pub fn send(&mut self, message: &Value) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 mod bench;
 mod call;
+mod check;
 mod connect;
 mod converse;
 mod diff;
@@ -85,6 +86,8 @@ enum Command {
     Pair(pair::Pair),
     /// Find what keeps Bluetooth, or a device, from working
     Doctor { device: Option<Address> },
+    /// Test any device against version 1 of the protocol
+    Check(check::Check),
     /// Compare two captures, ids and times aside
     Diff(diff::Diff),
     /// Measure a device and its link, without calling any tool
@@ -124,6 +127,7 @@ pub async fn run(Arguments { command, options }: Arguments) -> Result<(), Exit> 
         Command::Scan(scan) => scan.run(options).await,
         Command::Pair(pair) => pair.run(options).await,
         Command::Doctor { device } => doctor::run(device, options).await,
+        Command::Check(check) => check.run(options).await,
         Command::Diff(diff) => diff.run(options),
         Command::Bench(bench) => bench.run(options).await,
         Command::Sim(sim) => sim.run(options).await,

@@ -3,7 +3,7 @@
 mod driver;
 mod exchange;
 mod failure;
-mod message;
+pub(crate) mod message;
 mod window;
 
 use std::{

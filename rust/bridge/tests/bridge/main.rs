@@ -9,6 +9,7 @@ mod calls;
 mod capture;
 mod catalogs;
 mod changes;
+mod check;
 mod command;
 mod dry_run;
 mod http;
