@@ -8,24 +8,29 @@ from bluez.devices import BumbleDevice
 from bluez.pairing import pair
 
 
-def check(guest, device, status):
-    return json.loads(guest.run("agentgatt", "check", device.name, "--json", status=status).stdout)
+def check(guest, device, *options, status):
+    done = guest.run("agentgatt", "check", device.name, "--json", *options, status=status)
+    return json.loads(done.stdout)
 
 
 def test_the_demo_keeps_every_rule(guest, paired):
-    assert {rule["verdict"] for rule in check(guest, paired, 0)["rules"]} == {"passed"}
+    assert {rule["verdict"] for rule in check(guest, paired, status=0)["rules"]} == {"passed"}
+
+
+def test_a_missing_property_is_named(guest, agentgatt, radio, tmp_path):
+    with BumbleDevice(agentgatt, radio, tmp_path) as device:
+        device.switch_on("--without-write-command")
+        assert pair(guest, device) == 0
+        assert check(guest, device, status=1)["broken"] == ["service"]
 
 
 @pytest.mark.parametrize(
-    ("fault", "rule"), [("--without-write-command", "service"), ("--foreign-meta", "meta")]
+    ("fault", "rule"), [("--without-service", "service"), ("--foreign-meta", "meta")]
 )
-def test_a_fault_of_the_service_is_named(guest, agentgatt, radio, tmp_path, fault, rule):
+def test_a_fault_that_allows_no_link_is_named(guest, agentgatt, radio, tmp_path, fault, rule):
     with BumbleDevice(agentgatt, radio, tmp_path) as device:
-        device.switch_on()
-        assert pair(guest, device) == 0
-        device.switch_off()
         device.switch_on(fault)
-        assert check(guest, device, 1)["broken"] == [rule]
+        assert check(guest, device, "--unpaired", status=1)["broken"] == [rule]
 
 
 def test_a_capture_stands_in_for_a_device_that_is_switched_off(guest, paired):

@@ -22,7 +22,8 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 const MAX_DEVICES: usize = 1024;
 /// About 30 years, which any clock can add to the present.
 const MAX_SECONDS: f64 = 1e9;
-const NOT_A_CAPTURE: &str = "it is not a capture, which begins with a row of the kind \"start\"";
+const NOT_A_CAPTURE: &str =
+    "it is not a capture, which has one object on each line, the first of the kind \"start\"";
 
 /// Why a capture cannot be used.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -123,7 +124,12 @@ impl Reader {
         let is_first = self.runs.is_empty();
         let value: Value = match serde_json::from_slice(text) {
             Ok(value) => value,
-            Err(_) if is_first => return Err(NOT_A_CAPTURE.into()),
+            Err(error) if is_first => {
+                let error = without_place(&error);
+                return Err(format!(
+                    "it is not a capture, whose rows are JSON ({error})"
+                ));
+            }
             Err(error) if error.is_eof() && next.is_none_or(is_gap) => {
                 self.recording.gaps.push(line);
                 return Ok(());
@@ -139,6 +145,12 @@ impl Reader {
                      {VERSION}; use a newer agentgatt"
                 ));
             }
+            (true, _) => {
+                let version = &value["version"];
+                return Err(format!(
+                    "its version must be written as {VERSION}, not {version}"
+                ));
+            }
             (false, _) if !is_first && value["kind"] != "start" => {}
             _ => return Err(NOT_A_CAPTURE.into()),
         }
@@ -152,7 +164,10 @@ impl Reader {
         }
         let is_named = |device: &String| self.devices.contains(device);
         if row.entry.is_about_a_device() && !row.device.as_ref().is_some_and(is_named) {
-            return Err("its device is none that a \"start\" row names".into());
+            let device = Value::from(row.device);
+            return Err(format!(
+                "its device, {device}, is none that a \"start\" row names"
+            ));
         }
         match row.entry {
             Entry::Start { devices, .. } => self.start(&row.run, devices)?,

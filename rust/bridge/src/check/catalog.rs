@@ -7,7 +7,10 @@ use rmcp::model::{CallToolResult, Prompt, ReadResourceResult, Resource, Tool};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::probe::{Miss, Probe, Trial, expect_error, expect_result};
+use super::{
+    probe::Probe,
+    trial::{Miss, Trial, expect_error, expect_result},
+};
 use crate::{
     catalog::Effect,
     handshake::{MAX_ENTRIES, MAX_PAGES},

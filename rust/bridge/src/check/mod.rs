@@ -9,13 +9,17 @@ mod gatt;
 mod probe;
 mod report;
 mod rule;
+mod trial;
 mod wire;
 
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use self::probe::{Miss, Probe, Trial};
+use self::{
+    probe::Probe,
+    trial::{Miss, Trial},
+};
 pub use self::{
     report::{Finding, Report, Verdict},
     rule::Rule,
@@ -123,15 +127,18 @@ impl Check {
 
     /// Gives the reason for any rule that it has not come to.
     async fn examine(&mut self, link: Link) -> &'static str {
-        let greeted = self.greet(link).await;
-        if let Some(probe) = &self.probe {
-            let shape = greeted
-                .clone()
-                .and_then(|()| wire::manifest(&probe.manifest));
-            let meta = wire::meta(probe.meta.as_ref());
-            self.record(Rule::Initialize, shape);
-            self.record(Rule::Meta, meta);
+        let mut meta = link.meta.as_ref().map(|meta| meta.source.clone());
+        let mut greeted = self.greet(link).await;
+        if matches!(greeted, Err(Miss::Lost(_))) && self.reconnect().await.is_ok() {
+            greeted = Ok(());
         }
+        let mut shape = greeted.clone();
+        if let Some(probe) = &self.probe {
+            shape = shape.and_then(|()| wire::manifest(&probe.manifest));
+            meta = probe.meta.clone();
+        }
+        self.record(Rule::Initialize, shape);
+        self.record(Rule::Meta, wire::meta(meta.as_ref()));
         if greeted.is_err() {
             self.drop_probe();
             return "initialize gave no result";

@@ -3,7 +3,10 @@
 use agentgatt_core::code;
 use serde_json::{Value, json};
 
-use super::probe::{Due, Miss, Probe, Trial, expect_error, expect_result, outcome};
+use super::{
+    probe::{Due, Probe},
+    trial::{Miss, Trial, expect_error, expect_result, refused},
+};
 use crate::{
     handshake::{NEWEST, OLDEST},
     meta::Meta,
@@ -106,7 +109,7 @@ async fn deliver(
     let reply = probe.reply().await?;
     let unread = [code::FRAME_TOO_LARGE, code::INVALID_JSON, code::PARSE_ERROR];
     match expect_error(&reply, &unread) {
-        Ok(()) => Err(Miss::Broken(format!("it got {}", outcome(&reply)))),
+        Ok(()) => Err(refused(&reply)),
         Err(_) => Ok(()),
     }
 }

@@ -87,6 +87,14 @@ fn damage_elsewhere_is_an_error_that_names_its_line() {
     let connected = rest.lines().next().unwrap();
     let cases = [
         (String::new(), "it is not a capture"),
+        (
+            start.replace("0.0", "NaN"),
+            "whose rows are JSON (expected value at column 23)",
+        ),
+        (
+            start.replace("\"version\":1", "\"version\":1.0"),
+            "written as 1, not 1.0",
+        ),
         (rest.into(), "line 1: it is not a capture"),
         (
             start.replace("\"version\":1", "\"version\":2"),
