@@ -36,7 +36,7 @@ pub struct Comparison {
     /// The first of those.
     pub differences: Vec<Difference>,
     #[serde(skip)]
-    deadline: Instant,
+    alignment_left: Duration,
 }
 
 /// A record that was changed, or that only one capture has.
@@ -77,7 +77,7 @@ pub fn diff(a: &Recording, b: &Recording, ignored: &[Kind]) -> Comparison {
         compared: [0, 0],
         count: 0,
         differences: Vec::new(),
-        deadline: Instant::now() + ALIGNMENT,
+        alignment_left: ALIGNMENT,
     };
     let mut compare = |name: &str, both: [&Transcript; 2]| {
         for records in [exchanges, events] {
@@ -107,9 +107,10 @@ impl Comparison {
     fn records(&mut self, device: Option<&str>, [a, b]: [Vec<Record>; 2]) {
         self.compared = [self.compared[0] + a.len(), self.compared[1] + b.len()];
         let [old, new] = [&a, &b].map(|all| Vec::from_iter(all.iter().map(|r| (&r.what, &r.json))));
-        for change in
-            capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline))
-        {
+        let deadline = Instant::now() + self.alignment_left;
+        let changes = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+        self.alignment_left = deadline.saturating_duration_since(Instant::now());
+        for change in changes {
             let (tag, old, new) = change.as_tag_tuple();
             if tag == DiffTag::Equal {
                 continue;
@@ -121,6 +122,8 @@ impl Comparison {
                         self.note(device, [Some(one), None]);
                         self.note(device, [None, Some(other)]);
                     }
+                    // Only once the time for lining them up has run out.
+                    (Some(one), Some(other)) if one.json == other.json => {}
                     (one, other) => self.note(device, [one, other]),
                 }
             }

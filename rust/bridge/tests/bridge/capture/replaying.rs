@@ -159,3 +159,68 @@ async fn several_devices_come_back_under_their_public_names() {
     );
     assert_eq!(run(format!("list replay:{live}#sim")).await.0, 0);
 }
+
+/// Calls `move`, and meets its question with `action`.
+async fn consent(agent: &mut Agent, action: &str) -> Value {
+    let id = agent.start_call("move").await;
+    let question = agent.question("elicitation/create").await;
+    agent
+        .send(json!({"id": question["id"], "result": {"action": action}}))
+        .await;
+    agent.reply(&id).await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_is_asked_again_and_only_the_recorded_answer_goes_on() {
+    let schema = json!({"type": "object", "properties": {}});
+    let params = json!({"message": "Sure?", "requestedSchema": schema});
+    let form = json!({"id": "q", "method": "elicitation/create", "params": params});
+    for is_of_2026 in [false, true] {
+        let folder = Folder::new();
+        let path = folder.path("a");
+        let (mut agent, mut puppet, _range) = captured(&path).await;
+        if is_of_2026 {
+            puppet
+                .notify("notifications/tools/list_changed", json!({}))
+                .await;
+            let tools = json!({"resultType": "complete", "tools": [tool("move")]});
+            puppet.answer("tools/list", tools).await;
+            puppet.hear_all().await;
+        }
+        let device = async {
+            let mut call = puppet.expect("tools/call").await;
+            if is_of_2026 {
+                let asks = json!({"resultType": "input_required", "requestState": "7", "inputRequests": {"q": form}});
+                puppet.reply(&call, asks).await;
+                call = puppet.expect("tools/call").await;
+            } else {
+                puppet.say(form.clone()).await;
+                puppet.hear_within(TIMEOUT).await.unwrap();
+            }
+            puppet.reply(&call, text("moved")).await;
+        };
+        let (live, ()) = tokio::join!(consent(&mut agent, "accept"), device);
+        assert_eq!(text_of(&live), "moved");
+
+        for (action, expected) in [("accept", "moved"), ("decline", "the capture has")] {
+            let mut agent = Agent::of_2025_with(&replay(&path), json!({"elicitation": {}})).await;
+            // For the change of lists to be played.
+            tokio::time::sleep(TIMEOUT).await;
+            let reply = consent(&mut agent, action).await;
+            assert!(text_of(&reply).contains(expected), "{reply}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_recorded_dry_run_answers_only_a_dry_run() {
+    let folder = Folder::new();
+    let (path, call) = (folder.path("a"), "motor.step.move steps=5");
+    let live = run(format!("call sim {call} --dry-run --capture {path}")).await;
+    assert_eq!(live.0, 0);
+    assert_eq!(
+        run(format!("call replay:{path} {call} --dry-run")).await,
+        live
+    );
+    assert_eq!(run(format!("call replay:{path} {call}")).await.0, 1);
+}

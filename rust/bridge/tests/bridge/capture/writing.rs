@@ -24,7 +24,11 @@ pub async fn captured(path: &str) -> (Agent, Puppet, Range) {
     let devices = vec![Device::start(address, connector, None, events.clone())];
     let hub = Hub::start(devices, events, Policy::default(), TIMEOUT, capture);
     let puppet = range.enter_with("arm", &[tool("move")]).await;
-    (Agent::of_2025(&hub).await, puppet, range)
+    (
+        Agent::of_2025_with(&hub, json!({"elicitation": {}})).await,
+        puppet,
+        range,
+    )
 }
 
 fn resize(path: &str, size: u64) {
