@@ -24,5 +24,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .cpp_link_stdlib(None)
         .std("c++17")
         .flag("-fno-exceptions");
-    Ok(strict.file("c/tools.cpp").try_compile("testbed_cpp")?)
+    strict.files(["c/tools.cpp", "c/guarded.cpp"]);
+    Ok(strict.try_compile("testbed_cpp")?)
 }

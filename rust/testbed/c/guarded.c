@@ -4,7 +4,8 @@
 
 #include <agentgatt/agentgatt.h>
 
-agentgatt_status testbed_handle(agentgatt_call *call, uint32_t tag);
+Z_AGENTGATT_EXTERN agentgatt_status testbed_handle(agentgatt_call *call, uint32_t tag);
+Z_AGENTGATT_EXTERN const agentgatt_def *const testbed_guarded[];
 
 /* What a preview adds to the tag with which it hands its call to the test. */
 #define PREVIEWED 2000

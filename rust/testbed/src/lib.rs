@@ -26,6 +26,8 @@ unsafe extern "C" {
     pub safe static testbed_extended: *const agentgatt_def;
     /// The definitions of `c/guarded.c`, up to a NULL.
     pub safe static testbed_guarded: *const agentgatt_def;
+    /// The same, compiled as C++.
+    pub safe static testbed_cpp_guarded: *const agentgatt_def;
     /// The definitions of `c/faulty.c`, up to a NULL.
     pub safe static testbed_faulty: *const agentgatt_def;
     /// This C library's `errno` values.

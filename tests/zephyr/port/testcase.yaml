@@ -27,6 +27,8 @@ tests:
       - CONFIG_AGENTGATT_PROMPTS=n
       - CONFIG_AGENTGATT_NUMBERS=n
       - CONFIG_AGENTGATT_BYTES=n
+      - CONFIG_AGENTGATT_RATES=n
+      - CONFIG_AGENTGATT_PREVIEWS=n
   agentgatt.port.no_pending:
     platform_allow: *boards
     integration_platforms: [native_sim/native/64]

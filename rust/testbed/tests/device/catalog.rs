@@ -97,6 +97,8 @@ fn a_list_is_the_same_at_any_fragment_size_and_when_declared_in_cpp() {
         assert_eq!(lists(table(&testbed_tools), size), expected);
     }
     assert_eq!(lists(table(&testbed_cpp_tools), 20), expected);
+    let guarded = lists(table(&testbed_guarded), 512);
+    assert_eq!(lists(table(&testbed_cpp_guarded), 20), guarded);
 }
 
 #[test]

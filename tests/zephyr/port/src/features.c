@@ -100,3 +100,46 @@ ZTEST(features, test_bytes_arrive_decoded)
 	client_expect(first, "same");
 }
 #endif
+
+#ifdef CONFIG_AGENTGATT_RATES
+AGENTGATT_RATE_DEFINE(chimes, 1, 500);
+
+static agentgatt_status chime(agentgatt_call *call, const void *args)
+{
+	return agentgatt_text(call, "ding");
+}
+
+AGENTGATT_TOOL_DEFINE(chime, "chime", "Rings", AGENTGATT_ACTS, agentgatt_no_args, .rate = &chimes);
+
+ZTEST(features, test_a_rate_limit_follows_the_kernels_clock)
+{
+	client_call(first, 1, "chime", "{}");
+	client_expect(first, "ding");
+	client_call(second, 2, "chime", "{}");
+	client_expect(second, "retryAfterMs");
+	k_msleep(500);
+	client_call(second, 3, "chime", "{}");
+	client_expect(second, "ding");
+}
+#endif
+
+static agentgatt_status erase(agentgatt_call *call, const void *args)
+{
+	return agentgatt_text(call, "erased");
+}
+
+static agentgatt_status erase_preview(agentgatt_call *call, const void *args)
+{
+	return agentgatt_text(call, "would erase");
+}
+
+AGENTGATT_PREVIEW_DEFINE(erase_preview, agentgatt_no_args);
+AGENTGATT_TOOL_DEFINE(erase, "erase", "Erases", AGENTGATT_DESTROYS, agentgatt_no_args,
+		      .preview = AGENTGATT_PREVIEW(erase_preview));
+
+ZTEST(features, test_dry_runs)
+{
+	client_send(first, "{'jsonrpc':'2.0','id':1,'method':'agentgatt/dryRun',"
+			   "'params':{'name':'erase'}}");
+	client_expect(first, OR_UNKNOWN(PREVIEWS, "would erase"));
+}
