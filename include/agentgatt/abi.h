@@ -151,7 +151,7 @@
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
  */
-#define AGENTGATT_LINK_WORDS 69
+#define AGENTGATT_LINK_WORDS 67
 
 /**
  * For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
@@ -395,7 +395,7 @@ typedef uint32_t agentgatt_link;
  * The RAM that a definition brings for the library's index.
  */
 typedef struct agentgatt_cell {
-    uint16_t opaque[5];
+    uint16_t opaque[4];
 } agentgatt_cell;
 
 /**

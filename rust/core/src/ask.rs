@@ -119,7 +119,8 @@ impl<D: Device> Call<'_, D> {
             "properties"
         };
         let is_json = scan::is_valid(json) && path::find(json, needed.as_bytes()).is_ok();
-        let is_key = !key.is_empty() && string::clean_run(key) == key.len() && !key.contains(&b'/');
+        let is_key =
+            !key.is_empty() && string::clean_end(key, 0) == key.len() && !key.contains(&b'/');
         if !is_json || !is_key || !self.def.can_resume() || self.request == Request::NONE {
             return Err(Error::Invalid);
         }

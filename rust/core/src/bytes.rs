@@ -14,24 +14,17 @@ fn copy_chunk<const N: usize>(to: &mut [u8], from: &[u8], at: usize) -> Option<(
     Some(())
 }
 
-/// Copies `from` to the front of `to`, if it fits. Chunks overlap rather than leave a tail.
+/// Copies `from` to the front of `to`, if it fits. Words overlap rather than leave a tail.
 #[inline(always)]
 pub fn copy(to: &mut [u8], from: &[u8]) -> Option<()> {
     let len = from.len();
     let to = to.get_mut(..len)?;
-    if len >= 8 {
-        copy_chunk::<8>(to, from, len - 8)?;
-        for (chunk, source) in to
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(from.as_chunks::<8>().0)
-        {
-            copy_chunk::<8>(chunk, source, 0)?;
-        }
-    } else if len >= 4 {
+    if len >= 4 {
         copy_chunk::<4>(to, from, len - 4)?;
-        copy_chunk::<4>(to, from, 0)?;
+        let words = to.as_chunks_mut::<4>().0.iter_mut();
+        for (word, source) in words.zip(from.as_chunks::<4>().0) {
+            copy_chunk::<4>(word, source, 0)?;
+        }
     } else if len >= 1 {
         copy_chunk::<1>(to, from, len - 1)?;
         copy_chunk::<1>(to, from, len / 2)?;
@@ -55,7 +48,18 @@ pub fn append(to: &mut [u8], len: &mut usize, from: &[u8]) -> Option<()> {
     Some(())
 }
 
+/// Zeroes all of `bytes`.
+#[inline(never)]
+pub fn clear(bytes: &mut [u8]) {
+    let (words, tail) = bytes.as_chunks_mut();
+    for word in words {
+        copy_chunk::<4>(word as &mut [u8; 4], &[0; 4], 0);
+    }
+    copy(tail, &[0; 3][..tail.len() % 4]);
+}
+
 /// Moves `bytes[by..]` to the front.
+#[inline(never)]
 pub fn shift_down(mut bytes: &mut [u8], by: usize) {
     while by != 0
         && let Some((front, rest)) = bytes.split_at_mut_checked(by)
@@ -74,26 +78,28 @@ pub fn same(a: &[u8], b: &[u8]) -> bool {
 /// Whether `bytes` begins with `prefix`.
 #[inline(never)]
 pub fn starts_with(bytes: &[u8], prefix: &[u8]) -> bool {
-    let len = prefix.len();
-    let Some(bytes) = bytes.get(..len) else {
-        return false;
+    if prefix.len() >= 4 {
+        return starts_with_words(bytes, prefix).is_some();
+    }
+    let byte = |bytes: &[u8], at: usize| bytes.get(at).copied();
+    (0..prefix.len()).all(|at| byte(bytes, at) == byte(prefix, at))
+}
+
+/// The same, for a prefix of at least four bytes.
+#[inline(always)]
+pub fn starts_with_words(bytes: &[u8], prefix: &[u8]) -> Option<()> {
+    let last = prefix.len().checked_sub(4)?;
+    let bytes = bytes.get(..prefix.len())?;
+    let word = |bytes: &[u8]| {
+        bytes
+            .get(last..)?
+            .first_chunk()
+            .copied()
+            .map(u32::from_ne_bytes)
     };
-    if len < 4 {
-        return bytes.iter().zip(prefix).all(|(x, y)| x == y);
-    }
-    let word = |bytes: &[u8], at: usize| bytes.get(at..)?.first_chunk::<4>().copied();
-    // The ends are compared first, since names share their beginnings.
-    if word(bytes, len - 4) != word(prefix, len - 4) {
-        return false;
-    }
-    let mut at = 0;
-    while at < len - 4 {
-        if word(bytes, at) != word(prefix, at) {
-            return false;
-        }
-        at += 4;
-    }
-    true
+    let words = bytes.as_chunks().0.iter().zip(prefix.as_chunks().0);
+    let differences = words.map(|(x, y)| u32::from_ne_bytes(*x) ^ u32::from_ne_bytes(*y));
+    (differences.fold(word(bytes)? ^ word(prefix)?, |all, one| all | one) == 0).then_some(())
 }
 
 /// Like the standard `split`, in one shared copy.
@@ -115,19 +121,22 @@ pub fn equal_to(word: u32, byte: u8) -> u32 {
     (word ^ u32::from_ne_bytes([byte; 4])).wrapping_sub(0x0101_0101) & !word
 }
 
-/// How many leading bytes come before the first whose top bit `stops` sets, in a little-endian
-/// word. It may set any after that one. Up to three bytes at the end are not looked at or counted.
+/// The offset of the first byte from `at` on whose top bit `stops` sets, in a little-endian word.
+/// It may set any after that one. It stops up to three bytes short of the end.
 #[inline(always)]
-pub fn run(bytes: &[u8], stops: impl Fn(u32) -> u32) -> usize {
-    let mut len = 0;
-    for word in bytes.as_chunks().0 {
+pub fn run(bytes: &[u8], mut at: usize, stops: impl Fn(u32) -> u32) -> usize {
+    let Some(rest) = bytes.get(at..) else {
+        return at;
+    };
+    let mut index = 0;
+    while let Some(word) = rest.as_chunks().0.get(index) {
         let stops = stops(u32::from_le_bytes(*word)) & 0x8080_8080;
         if stops != 0 {
-            return len + stops.trailing_zeros() as usize / 8;
+            return at + stops.trailing_zeros() as usize / 8;
         }
-        len += 4;
+        (index, at) = (index + 1, at + 4);
     }
-    len
+    at
 }
 
 /// A hash whose upper bits are the best mixed.

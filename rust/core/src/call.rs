@@ -1,13 +1,13 @@
 //! A handler's view of its call: the arguments that came, and the answer that it gives.
 
-use crate::Error;
 use crate::ask::{Abilities, Answers};
 use crate::device::{Definition, Device, Hook, Kind};
 use crate::handle::{Link, Request};
 use crate::json::scan::Span;
-use crate::json::write::{Position, Writer};
+use crate::json::write::{Full, Writer};
 use crate::reply::{Block, Loan, Outcome, Reply};
 use crate::schema::{Field, Schema, decode, describe, encode};
+use crate::{Error, bytes};
 
 /// `-ENOENT`, which is the same in every C library.
 const NO_ENTRY: i32 = -2;
@@ -79,24 +79,34 @@ impl<'a, D: Device> Call<'a, D> {
         }
     }
 
-    /// Checks the arguments and fills the zeroed `target`. If they are refused, the call is
+    /// Checks the arguments and fills `target`. If they are refused, the call is
     /// answered with the reason, and the handler must not run.
     pub fn decode(&mut self, target: &mut [u8]) -> Result<(), Error> {
         let schema = self.def.arguments();
+        bytes::clear(target);
         if schema.text().is_some() {
             return Ok(());
         }
         let fields = schema.fields();
         // Decoding rewrites strings where they lie, so the text is no longer JSON afterwards.
         let json = core::mem::take(&mut self.arguments);
-        decode::arguments(fields, json, target).map_err(|fault| {
-            self.reply
-                .explain::<D>(Outcome::Refused, &|out| fault.explain(out, fields));
-            Error::Invalid
-        })
+        decode::arguments(fields, json, target).map_err(|fault| self.refuse(fault))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refuse(
+        &mut self,
+        fault: decode::Fault<<<D::Def as Definition>::Schema as Schema>::Field>,
+    ) -> Error {
+        let fields = self.def.arguments().fields();
+        self.reply
+            .explain::<D>(Outcome::Refused, &|out| fault.explain(out, fields));
+        Error::Invalid
     }
 
     /// Answers with a copy of `text`, in place of any earlier answer.
+    #[inline(always)]
     pub fn text(&mut self, text: &[u8], is_error: bool) -> Result<(), Error> {
         self.reply.reset::<D>(if is_error {
             Outcome::Failed
@@ -117,14 +127,15 @@ impl<'a, D: Device> Call<'a, D> {
         self.reply.reset::<D>(Outcome::Done);
         let mut wrong = None;
         let pushed = self.reply.push(Block::STRUCTURE, false, |content| {
-            let size = content.len();
-            let mut out = Writer::new(content, Position::START);
-            match encode::object::<D, _>(&mut out, schema.fields(), source) {
-                Ok(()) => return Some(size - out.room()),
-                Err(encode::Fault::Wrong(field)) => wrong = Some(field),
-                Err(encode::Fault::Full) => {}
-            }
-            None
+            let written = Writer::fill(content, |out| {
+                encode::object::<D, _>(out, schema.fields(), source).map_err(|fault| {
+                    if let encode::Fault::Wrong(field) = fault {
+                        wrong = Some(field);
+                    }
+                    Full
+                })
+            });
+            written.ok()
         });
         let Some(field) = wrong else {
             return pushed;

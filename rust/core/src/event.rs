@@ -4,6 +4,7 @@
 //! the other without it; then they swap.
 
 use crate::device::Device;
+use crate::frame::MAX_PAYLOAD;
 use crate::handle::Link;
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
@@ -66,7 +67,8 @@ impl Event<'_> {
     }
 
     /// Writes the notification.
-    pub(crate) fn write(self, out: &mut Writer) -> Flow {
+    #[inline(never)]
+    pub(crate) fn write(&self, out: &mut Writer) -> Flow {
         let level = LEVELS
             .get(usize::from(self.level.0))
             .copied()
@@ -143,11 +145,17 @@ impl<D: Device> Hub<D> {
         if usize::from(event.level.0) >= LEVELS.len() {
             return Err(Error::Invalid);
         }
+        // Escapes take up to six bytes for one.
+        let fits_frame = event.size() < MAX_PAYLOAD / 7
+            || Writer::measure(|out| event.write(out)) <= MAX_PAYLOAD;
         let mut result = Ok(());
         for mailbox in self.mailboxes {
             let pushed = mailbox.lock(|shared| {
                 let wanted = shared.open != Link::NONE && event.level >= shared.level;
-                let pushed = wanted.then(|| shared.events.push(&event))?;
+                let pushed = wanted.then(|| match fits_frame {
+                    true => shared.events.push(&event),
+                    false => Err(Error::TooLarge),
+                })?;
                 mailbox.post();
                 Some(pushed.inspect_err(|_| self.counters.events_dropped.raise()))
             });

@@ -34,11 +34,18 @@ impl Deframer {
     pub fn next<'a>(&mut self, input: &mut &'a [u8]) -> Option<Chunk<'a>> {
         let mut starts = None;
         if self.missing == 0 {
-            if self.low_byte.is_none() {
-                self.low_byte = Some(*input.split_off_first()?);
-            }
-            let high = *input.split_off_first()?;
-            self.missing = u16::from_le_bytes([self.low_byte.take()?, high]);
+            let prefix;
+            (prefix, *input) = match (self.low_byte, *input) {
+                (None, &[low, high, ref rest @ ..]) | (Some(low), &[high, ref rest @ ..]) => {
+                    ([low, high], rest)
+                }
+                (None, &[low]) => {
+                    (self.low_byte, *input) = (Some(low), &[]);
+                    return None;
+                }
+                (_, []) => return None,
+            };
+            (self.low_byte, self.missing) = (None, u16::from_le_bytes(prefix));
             starts = Some(self.missing);
         } else if input.is_empty() {
             return None;

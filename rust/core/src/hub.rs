@@ -99,11 +99,11 @@ impl<D: Device> Hub<D> {
             }
             shared.heard |= !data.is_empty();
             let inbox = &mut shared.inbox;
-            let accepted = self
-                .device
-                .inbox(link.index(), inbox.settled..limits.window, |spare| {
-                    inbox.accept(spare, data, limits.max_message)
-                });
+            let accepted =
+                self.device
+                    .inbox(link.index(), inbox.settled.into()..limits.window, |spare| {
+                        inbox.accept(spare, data, limits.max_message)
+                    });
             result = accepted.ok_or(nb::Error::WouldBlock);
             true
         })?;

@@ -8,42 +8,52 @@ use crate::frame::{Deframer, PREFIX};
 
 /// In a header: the request was cancelled while it waited.
 const CANCELLED: u16 = 1 << 15;
-/// As a header: a frame was too large, and its payload was not kept.
-const TOO_LARGE: u16 = CANCELLED - 1;
+/// As a header: a frame was too large, and its payload was not kept. No frame without a payload
+/// has an `id` by which to be cancelled.
+const TOO_LARGE: u16 = CANCELLED;
 
 #[derive(Clone, Copy, Default)]
 pub struct Inbox {
     deframer: Deframer,
     skipping: bool,
     /// The end of the frames that an earlier connection left.
-    pub stale: usize,
+    pub stale: u16,
     /// The end of the whole frames.
-    pub settled: usize,
+    pub settled: u16,
     /// The end of all that is stored.
-    pub len: usize,
+    pub len: u16,
 }
 
 impl Inbox {
     /// Takes all of `data`, or none of it. `spare` is the buffer from `settled` on.
-    pub fn accept(&mut self, spare: &mut [u8], mut data: &[u8], max_message: usize) -> Option<()> {
-        let mut next = *self;
-        let mut used = self.len - self.settled;
-        while let Some(chunk) = next.deframer.next(&mut data) {
+    pub fn accept(&mut self, spare: &mut [u8], data: &[u8], max_message: usize) -> Option<()> {
+        let before = *self;
+        self.store(spare, data, max_message).or_else(|| {
+            *self = before;
+            None
+        })
+    }
+
+    fn store(&mut self, spare: &mut [u8], mut data: &[u8], max_message: usize) -> Option<()> {
+        let mut free = spare.get_mut(usize::from(self.len - self.settled)..)?;
+        while !data.is_empty()
+            && let Some(chunk) = self.deframer.next(&mut data)
+        {
             if let Some(len) = chunk.starts {
-                next.skipping = usize::from(len) > max_message;
-                let header = if next.skipping { TOO_LARGE } else { len };
-                *spare.get_mut(used..)?.first_chunk_mut()? = header.to_le_bytes();
-                used += PREFIX;
+                self.skipping = usize::from(len) > max_message;
+                let header;
+                (header, free) = free.split_first_chunk_mut()?;
+                *header = if self.skipping { TOO_LARGE } else { len }.to_le_bytes();
+                self.len += PREFIX as u16;
             }
-            if !next.skipping {
-                bytes::append(spare, &mut used, chunk.bytes)?;
+            if !self.skipping {
+                self.len +=
+                    bytes::fill(free.split_off_mut(..chunk.bytes.len())?, chunk.bytes) as u16;
             }
-            if chunk.ends || next.skipping {
-                next.settled = self.settled + used;
+            if chunk.ends || self.skipping {
+                self.settled = self.len;
             }
         }
-        next.len = self.settled + used;
-        *self = next;
         Some(())
     }
 
@@ -62,7 +72,7 @@ impl Inbox {
     }
 
     /// Notes that the first `count` bytes are gone, and that the rest has moved down.
-    pub fn forget(&mut self, count: usize) {
+    pub fn forget(&mut self, count: u16) {
         self.stale = self.stale.saturating_sub(count);
         self.settled -= count;
         self.len -= count;
@@ -107,12 +117,7 @@ impl Frame {
 
     /// Where the next frame begins.
     pub fn end(self) -> usize {
-        let len = if self.is_too_large() {
-            0
-        } else {
-            self.header & !CANCELLED
-        };
-        self.start + usize::from(len)
+        self.start + usize::from(self.header & !CANCELLED)
     }
 }
 
@@ -121,7 +126,7 @@ mod tests {
     use super::*;
 
     fn accept(inbox: &mut Inbox, buffer: &mut [u8], data: &[u8]) -> Option<()> {
-        inbox.accept(&mut buffer[inbox.settled..], data, 4)
+        inbox.accept(&mut buffer[inbox.settled.into()..], data, 4)
     }
 
     #[test]

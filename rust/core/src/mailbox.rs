@@ -98,15 +98,17 @@ impl<D: Device> Mailbox<D> {
         self.posted.store(true, Relaxed);
     }
 
-    /// Calls `collect` under the lock if anything was posted to `link`.
-    pub(crate) fn collect(&self, link: Link, collect: impl FnOnce(&mut Shared<D>)) {
-        if self.posted.load(Relaxed) {
-            self.lock_if(link, |shared| {
-                self.posted.store(false, Relaxed);
-                collect(shared);
-                Some(())
-            });
-        }
+    pub(crate) fn is_posted(&self) -> bool {
+        self.posted.load(Relaxed)
+    }
+
+    /// Has `collect` take, under the lock, all that was posted to `link`.
+    pub(crate) fn collect(&self, link: Link, collect: impl FnOnce(&mut Shared<D>)) -> Option<()> {
+        self.lock_if(link, |shared| {
+            self.posted.store(false, Relaxed);
+            collect(shared);
+            Some(())
+        })
     }
 
     #[inline(always)]

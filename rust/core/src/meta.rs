@@ -2,6 +2,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
+use crate::bytes;
 use crate::device::{Definition, Device, Kind};
 use crate::hub::Hub;
 use crate::json::write::{Flow, Writer};
@@ -20,11 +21,13 @@ impl<D: Device> Hub<D> {
     /// Copies Meta from `offset` into `buffer`, and gives its whole length.
     pub fn read_meta(&self, buffer: &mut [u8], offset: usize) -> usize {
         let mut len = 0usize;
-        Writer::stream(&|out| self.write_meta(out), &mut |byte| {
-            if let Some(place) = len.checked_sub(offset).and_then(|at| buffer.get_mut(at)) {
-                *place = byte;
+        Writer::stream(&|out| self.write_meta(out), &mut |part| {
+            if let Some(to) = buffer.get_mut(len.saturating_sub(offset)..)
+                && let Some(from) = part.get(offset.saturating_sub(len)..)
+            {
+                bytes::fill(to, from);
             }
-            len += 1;
+            len += part.len();
         });
         len
     }
@@ -46,8 +49,8 @@ impl<D: Device> Hub<D> {
             r#"{"protocol":"agentgatt","version":"1.0","name":"$","maxMessageSize":%,"window":%,"catalog":"%"%%}"#,
             &[
                 self.device.name(),
-                number::format(limits.max_message as u32, &mut [0; 10]),
-                number::format(limits.window as u32, &mut [0; 10]),
+                number::format(limits.max_message as u32, &mut Default::default()),
+                number::format(limits.window as u32, &mut Default::default()),
                 &hash,
                 if cfg!(feature = "previews") { br#","dryRun":true"# } else { b"" },
                 if never_asks { br#","asks":false"# } else { b"" },
@@ -56,6 +59,7 @@ impl<D: Device> Hub<D> {
     }
 
     /// Writes the members of `initialize`'s result.
+    #[inline(never)]
     pub(crate) fn write_initialize(&self, out: &mut Writer, revision: usize) -> Flow {
         let revision = REVISIONS.get(revision).copied().unwrap_or_default();
         let template = r#""protocolVersion":"%","serverInfo":{"name":"$","version":"$"},"_meta":{"#;

@@ -133,8 +133,16 @@ impl Reply {
     }
 
     /// Forgets the content, and releases what was lent.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn reset<D: Device>(&mut self, outcome: Outcome) {
+        self.outcome = outcome;
+        if self.len != 0 {
+            self.empty::<D>();
+        }
+    }
+
+    #[inline(never)]
+    fn empty<D: Device>(&mut self) {
         let mut records = self.records();
         while let Some((_, lent, content)) = records.next_raw() {
             if lent && let Some(loan) = Loan::from_record(content) {
@@ -142,7 +150,6 @@ impl Reply {
             }
         }
         self.len = self.pinned.into();
-        self.outcome = outcome;
     }
 
     /// Makes it ready for another call. Gives the hook for after it, which has not run.

@@ -68,7 +68,7 @@ impl<D: Device> Hub<D> {
             let is_served = shared.open != Link::NONE && shared.open == shared.served;
             Some(LinkStatus {
                 link: shared.open,
-                queued_bytes: shared.inbox.len,
+                queued_bytes: shared.inbox.len.into(),
                 in_flight: if is_served {
                     in_flight.max(0) as u32
                 } else {

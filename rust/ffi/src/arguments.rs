@@ -19,10 +19,7 @@ pub unsafe extern "C" fn agentgatt_decode(
     args: *mut c_void,
     size: usize,
 ) -> i32 {
-    unsafe {
-        args.write_bytes(0, size);
-        errno(open(call).decode(core::slice::from_raw_parts_mut(args.cast(), size)))
-    }
+    errno(unsafe { open(call).decode(core::slice::from_raw_parts_mut(args.cast(), size)) })
 }
 
 /// Gives `read` the value at `path`.

@@ -65,6 +65,11 @@ pub(crate) fn loan(
     }
 }
 
+#[inline(never)]
+pub(crate) unsafe fn answer(call: *mut agentgatt_call, text: *const c_char, is_error: bool) -> i32 {
+    errno(unsafe { open(call).text(pointer::string(text), is_error) })
+}
+
 /// Answers with a copy of `text`. Returns 0, or `-EMSGSIZE` if it does not fit: answer again, or
 /// the client gets an error.
 #[unsafe(no_mangle)]
@@ -72,7 +77,7 @@ pub unsafe extern "C" fn agentgatt_text(
     call: *mut agentgatt_call,
     text: *const c_char,
 ) -> agentgatt_status {
-    errno(unsafe { open(call).text(string(text), false) })
+    unsafe { answer(call, text, false) }
 }
 
 /// Like `agentgatt_text`, for a failure: `text` says why.
@@ -81,7 +86,7 @@ pub unsafe extern "C" fn agentgatt_fail(
     call: *mut agentgatt_call,
     text: *const c_char,
 ) -> agentgatt_status {
-    errno(unsafe { open(call).text(string(text), true) })
+    unsafe { answer(call, text, true) }
 }
 
 /// Answers with text that is not copied. It must stay unchanged until `release`, which may be

@@ -38,7 +38,7 @@ pub type agentgatt_request = u32;
 /// The RAM that a definition brings for the library's index.
 #[repr(C)]
 pub struct agentgatt_cell {
-    pub opaque: [u16; 5],
+    pub opaque: [u16; 4],
 }
 
 const _: () = {

@@ -19,7 +19,7 @@ use crate::{agentgatt_config, agentgatt_limits};
 /// What the window holds beyond one largest frame: room for a cancellation and a `ping`.
 pub const AGENTGATT_WINDOW_SPARE: u32 = 254;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a link, in pointers.
-pub const AGENTGATT_LINK_WORDS: usize = 69;
+pub const AGENTGATT_LINK_WORDS: usize = 67;
 /// For `AGENTGATT_MEMORY_SIZE`: the state of a pending slot, in pointers.
 pub const AGENTGATT_SLOT_WORDS: usize = 32;
 /// For `AGENTGATT_EXTRA_MEMORY_SIZE`: more state for a link, in pointers.

@@ -7,7 +7,7 @@ use core::ptr;
 use agentgatt_core::call::Status;
 use agentgatt_core::handle::Request;
 
-use crate::call::string;
+use crate::call::answer;
 use crate::server::{hub, with_hub};
 use crate::{AGENTGATT_CANCEL_LINK_LOST, agentgatt_call, agentgatt_request, agentgatt_status};
 
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn agentgatt_respond(
     with_hub(|hub| {
         hub.respond(Request(request), &mut |call| {
             // The reply remembers an overflow, and `respond` reports it.
-            let _ = call.text(unsafe { string(text) }, is_error);
+            unsafe { answer(ptr::from_mut(call).cast(), text, is_error) };
             Status::Done
         })
     })

@@ -50,7 +50,7 @@ impl Schema {
     }
 }
 
-pub type Cell = [u16; 5];
+pub type Cell = [u16; 4];
 
 /// C's `agentgatt_rate`.
 #[repr(C)]

@@ -1,13 +1,14 @@
 //! The device's tools, resources and prompts: found by name in constant time, listed by
 //! [`list`], and checked once at start by [`verify`].
 
+mod entry;
 pub(crate) mod list;
 mod offer;
 pub mod template;
 pub mod verify;
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU16};
+use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU16};
 
 use crate::bytes;
 use crate::device::{Definition, Device, Kind};
@@ -30,23 +31,38 @@ pub struct Cell {
     next: AtomicU16,
     /// The length of its list entry.
     len: AtomicU16,
-    /// Whether it has a group, a scope or a rate limit.
-    labelled: AtomicBool,
-    /// Whether its texts need no escapes.
-    clean: AtomicBool,
+    /// `LABELLED`, `CLEAN` and `UNLISTED`, which only the polling thread changes once it runs.
+    flags: AtomicU8,
     /// Whether it cannot be called.
     withdrawn: AtomicBool,
-    /// Whether the lists leave it out. This follows `withdrawn`.
-    unlisted: AtomicBool,
 }
 
+/// It has a title, a group, a scope or a rate limit.
+const LABELLED: u8 = 1;
+/// Its texts need no escapes.
+const CLEAN: u8 = 2;
+/// The lists leave it out. This follows `withdrawn`.
+const UNLISTED: u8 = 4;
+
 impl Cell {
+    fn has(&self, flag: u8) -> bool {
+        self.flags.load(Relaxed) & flag != 0
+    }
+
+    fn toggle(&self, flag: u8) {
+        self.flags.store(self.flags.load(Relaxed) ^ flag, Relaxed);
+    }
+
     fn is_labelled(&self) -> bool {
-        self.labelled.load(Relaxed)
+        self.has(LABELLED)
+    }
+
+    fn is_clean(&self) -> bool {
+        self.has(CLEAN)
     }
 
     fn is_listed(&self) -> bool {
-        !(cfg!(feature = "dynamic") && self.unlisted.load(Relaxed))
+        !(cfg!(feature = "dynamic") && self.has(UNLISTED))
     }
 
     fn is_offered(&self) -> bool {
@@ -129,18 +145,19 @@ pub(crate) fn build(
         }
         let rate = def.rate().filter(|_| cfg!(feature = "rates"));
         rate.inspect(|rate| rate.restart());
-        let is_plain = list::group(def).is_empty() && def.scope().is_empty() && rate.is_none();
-        cell.labelled.store(!is_plain, Relaxed);
+        let mut flags = if entry::has_labels(def) { LABELLED } else { 0 };
         if cfg!(feature = "dynamic") {
             cell.withdrawn.store(def.is_hidden(), Relaxed);
-            cell.unlisted.store(def.is_hidden(), Relaxed);
+            flags |= if def.is_hidden() { UNLISTED } else { 0 };
         }
-        cell.clean.store(false, Relaxed);
-        let len = Writer::measure(|out| {
-            list::entry(out, def, true)?;
-            cell.clean.store(!out.escaped, Relaxed);
-            Ok(())
-        });
+        let measure = |flags| {
+            cell.flags.store(flags, Relaxed);
+            Writer::measure(|out| entry::write(out, def, true))
+        };
+        let (len, unescaped_len) = (measure(flags), measure(flags | CLEAN));
+        if len != unescaped_len {
+            cell.toggle(CLEAN);
+        }
         if len > MAX_ENTRY {
             return Err("its list entry is over 48 KiB");
         }
@@ -154,14 +171,12 @@ impl<D: Device> Hub<D> {
     /// Hashes all that the list methods return, with FNV-1a.
     pub(crate) fn hash_catalog(&self) {
         let mut hash = 0xcbf2_9ce4_8422_2325_u64;
-        for &def in self
-            .device
-            .definitions()
-            .iter()
-            .filter(|def| def.cell().is_listed())
-        {
-            Writer::stream(&|out| list::entry(out, def, true), &mut |byte| {
-                hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        let defs = self.device.definitions().iter();
+        for &def in defs.filter(|def| def.cell().is_listed()) {
+            Writer::stream(&|out| entry::write(out, def, true), &mut |part| {
+                hash = part.iter().fold(hash, |hash, &byte| {
+                    (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+                });
             });
         }
         self.catalog[0].store((hash >> 32) as u32, Relaxed);

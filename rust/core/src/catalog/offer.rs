@@ -28,8 +28,8 @@ impl<D: Device> Hub<D> {
         let mut lists = 0;
         for def in self.device.definitions() {
             let (cell, withdrawn) = (def.cell(), def.cell().withdrawn.load(Relaxed));
-            if cell.unlisted.load(Relaxed) != withdrawn {
-                cell.unlisted.store(withdrawn, Relaxed);
+            if cell.is_listed() == withdrawn {
+                cell.toggle(super::UNLISTED);
                 lists |= match def.kind() {
                     Kind::Tool => 1,
                     Kind::Resource | Kind::Template => 2,

@@ -77,7 +77,7 @@ pub(super) fn definition(
 fn schema(schema: &'static impl Schema, place: &mut Place) -> Result<(), Problem> {
     if let Some(text) = schema.text() {
         let mut start = 0;
-        if scan::peek(text, &mut start) != b'{' || !scan::is_valid(text) {
+        if scan::peek(text, &mut start) != Some(b'{') || !scan::is_valid(text) {
             return Err("its schema is not a JSON object");
         }
         if !describes_an_object(text.get(start..).unwrap_or_default()) {

@@ -115,10 +115,19 @@ fn shortest(bits: u32) -> (u32, i32) {
     }
 }
 
-/// Writes a finite value, with an exponent only where it is very large or very small.
-pub fn write(out: &mut Writer, bits: u32) -> Flow {
+/// Room for a sign, `0.`, five zeros and ten digits.
+pub type Text = [u8; 20];
+
+/// The text of a finite value, with an exponent only where it is very large or very small.
+#[inline(never)]
+pub fn format(bits: u32, text: &mut Text) -> &[u8] {
+    let len = Writer::fill(text, |out| write(out, bits));
+    len.ok().and_then(|len| text.get(..len)).unwrap_or_default()
+}
+
+fn write(out: &mut Writer, bits: u32) -> Flow {
     let (digits, power) = shortest(bits & !SIGN);
-    let mut scratch = [0; 10];
+    let mut scratch = number::Digits::default();
     let digits = number::format(digits, &mut scratch);
     let zeros = |count: i32| b"000000000".get(..count as usize).unwrap_or_default();
     let point = digits.len() as i32 + power;
@@ -147,9 +156,7 @@ mod tests {
     use super::*;
 
     fn text(value: f32) -> String {
-        let mut buffer = [0; 32];
-        let len = Writer::fill(&mut buffer, |out| write(out, value.to_bits())).unwrap();
-        String::from_utf8(buffer[..len].to_vec()).unwrap()
+        String::from_utf8(format(value.to_bits(), &mut Text::default()).to_vec()).unwrap()
     }
 
     #[test]

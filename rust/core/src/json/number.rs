@@ -14,7 +14,22 @@ fn digits_end(text: &[u8], start: usize) -> Option<usize> {
 
 /// The end of the number that begins at `at`.
 #[inline(never)]
-pub fn end(text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
+pub fn end(text: &[u8], start: usize) -> Option<NonZeroUsize> {
+    if let b'1'..=b'9' = text.get(start)? {
+        let mut at = start + 1;
+        while let Some(&byte) = text.get(at) {
+            match byte {
+                b'0'..=b'9' => at += 1,
+                b',' | b'}' | b']' => return NonZeroUsize::new(at),
+                _ => break,
+            }
+        }
+    }
+    any_end(text, start)
+}
+
+#[inline(never)]
+fn any_end(text: &[u8], mut at: usize) -> Option<NonZeroUsize> {
     if *text.get(at)? == b'-' {
         at += 1;
     }
@@ -103,28 +118,52 @@ pub fn integer(text: &[u8]) -> Option<i64> {
 }
 
 /// The usual case of [`integer`]: up to nine digits and nothing else.
+#[inline(always)]
 pub fn plain_integer(text: &[u8]) -> Option<u32> {
-    if text.len() > 9 || !matches!(text, [b'1'..=b'9', ..] | [b'0']) {
-        return None;
+    let (&first, rest) = text.split_first().filter(|_| text.len() <= 9)?;
+    let mut value = char::from(first).to_digit(10)?;
+    for &byte in rest {
+        // No number has a zero in front.
+        (value != 0).then_some(())?;
+        value = value * 10 + char::from(byte).to_digit(10)?;
     }
-    text.iter().try_fold(0, |value, &byte| {
-        Some(value * 10 + char::from(byte).to_digit(10)?)
-    })
+    Some(value)
 }
 
-/// The decimal digits of `value`, written at the end of `scratch`.
-#[inline(never)]
-pub fn format(mut value: u32, scratch: &mut [u8; 10]) -> &[u8] {
-    let mut start = scratch.len();
-    for byte in scratch.iter_mut().rev() {
-        *byte = b'0' + (value % 10) as u8;
-        value /= 10;
-        start -= 1;
-        if value == 0 {
-            break;
+/// Room for an integer with its sign.
+pub type Digits = [u8; 12];
+
+/// Writes the digits of `value` at the end of `scratch`, and gives where they begin.
+#[inline(always)]
+fn write_digits(mut value: u32, scratch: &mut Digits) -> usize {
+    for (start, digit) in scratch.iter_mut().enumerate().rev() {
+        *digit = b'0' + (value % 10) as u8;
+        if value < 10 {
+            return start;
         }
+        value /= 10;
     }
+    0
+}
+
+/// `value` in decimal, written at the end of `scratch`.
+#[inline(never)]
+pub fn format(value: u32, scratch: &mut Digits) -> &[u8] {
+    let start = write_digits(value, scratch);
     scratch.get(start..).unwrap_or_default()
+}
+
+/// The same with a sign, if it is negative.
+#[inline(always)]
+pub fn format_signed(value: i32, scratch: &mut Digits) -> &[u8] {
+    if value >= 0 {
+        return format(value.cast_unsigned(), scratch);
+    }
+    scratch.fill(b'-');
+    let len = format(value.unsigned_abs(), scratch).len() + 1;
+    scratch
+        .get(scratch.len().wrapping_sub(len)..)
+        .unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -2,12 +2,12 @@
 
 use crate::{Error, bytes};
 
-/// How many leading bytes are ASCII that means itself in a JSON string. It reads whole words, so
-/// it may stop up to three bytes short of the end.
+/// The end of the ASCII at `at` that means itself in a JSON string. It reads whole words, so it
+/// may stop up to three bytes short of the end.
 #[inline(always)]
-pub fn ascii_run(text: &[u8]) -> usize {
+pub fn ascii_end(text: &[u8], at: usize) -> usize {
     // A byte's top bit ends up set if it is below 0x20, a quote, a backslash or not ASCII.
-    bytes::run(text, |word| {
+    bytes::run(text, at, |word| {
         (word ^ 0x0202_0202).wrapping_sub(0x2121_2121)
             | (word ^ 0x5c5c_5c5c).wrapping_sub(0x0101_0101)
     })
@@ -18,26 +18,23 @@ pub fn needs_escape(byte: u8) -> bool {
     matches!(byte, b'"' | b'\\' | ..0x20)
 }
 
-/// How many leading bytes mean themselves in a JSON string: whole UTF-8 characters other than
-/// quotes, backslashes and control characters.
+/// The end of the bytes at `at` that mean themselves in a JSON string: whole UTF-8 characters other
+/// than quotes, backslashes and control characters.
 #[inline(never)]
-pub fn clean_run(text: &[u8]) -> usize {
-    let mut len = ascii_run(text);
-    while let Some(&byte) = text.get(len) {
-        if byte < 0x80 {
-            if needs_escape(byte) {
-                break;
-            }
-            len += 1;
-            len += text.get(len..).map_or(0, ascii_run);
-        } else {
-            match text.get(len..).map_or(0, sequence_len) {
+pub fn clean_end(text: &[u8], mut at: usize) -> usize {
+    while let Some(&byte) = text.get(at) {
+        if byte >= 0x80 {
+            match text.get(at..).map_or(0, sequence_len) {
                 0 => break,
-                step => len += step,
+                len => at += len,
             }
+        } else if needs_escape(byte) {
+            break;
+        } else {
+            at = ascii_end(text, at + 1);
         }
     }
-    len
+    at
 }
 
 /// The length of the multi-byte UTF-8 character at the front, or 0 if there is none.
@@ -88,7 +85,7 @@ pub fn escape<'a>(text: &'a [u8], scratch: &'a mut [u8; 6]) -> (usize, &'a [u8])
     }
     let len = byte.leading_ones().max(1) as usize;
     match text.get(..len) {
-        Some(character) if clean_run(character) == len => (len, character),
+        Some(character) if clean_end(character, 0) == len => (len, character),
         _ => (1, "\u{fffd}".as_bytes()),
     }
 }
@@ -221,8 +218,9 @@ impl<'a> Text<'a> {
             .position(|name| self.decodes_to(name.as_bytes()))
     }
 
+    /// Like [`Self::is`], a byte at a time.
     #[inline(never)]
-    fn decodes_to(self, name: &[u8]) -> bool {
+    pub fn decodes_to(self, name: &[u8]) -> bool {
         let (mut decoder, mut name) = (Decoder::default(), name.iter());
         while let Some(byte) = decoder.next(self.0) {
             if name.next() != Some(&byte) {

@@ -3,30 +3,41 @@
 //! A message is plain code that calls the writer once for each piece. For the next fragment the
 //! same code runs again, and pieces before the saved [`Position`] are skipped by their number.
 //! The code must therefore make the same calls each time.
+//!
+//! A long message also names each [`Step`] that it comes to. Pieces are then numbered from there,
+//! and the next fragment's code goes straight to that step.
+
+use core::num::NonZeroUsize;
 
 use super::{base64, number, string};
 use crate::bytes;
 
-/// Where a message's next fragment begins.
-#[derive(Clone, Copy, Debug)]
+/// A place in a long message. Its meaning is the message's own, and the first is all zeros.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(4))]
+pub struct Step {
+    /// Which item of a list.
+    pub item: u16,
+    /// Which field of that item.
+    pub field: u8,
+    /// Which part of that item or field.
+    pub part: u8,
+}
+
+/// Where a message's next fragment begins. The default is its start.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Position {
-    piece: u32,
+    step: Step,
+    piece: u16,
     /// Bytes of the piece's source that are wholly out.
     offset: u16,
     /// Bytes that are out of what comes next: an escape, a base64 group or a whole raw piece.
-    partial: u16,
+    partial: u32,
 }
 
 impl Position {
-    /// A message's start.
-    pub const START: Self = Self {
-        piece: 0,
-        offset: 0,
-        partial: 0,
-    };
-
     /// Whether nothing is out yet.
-    pub fn is_start(self) -> bool {
+    pub fn is_start(&self) -> bool {
         self.piece == 0
     }
 }
@@ -44,37 +55,32 @@ pub struct Writer<'a> {
     /// How many pieces after the current one `position` is. It is negative once that is passed.
     ahead: i32,
     /// Where to resume; once the room has run out, where that was.
-    pub position: Position,
+    position: &'a mut Position,
     /// The bytes that have found no room.
     pub excess: usize,
-    /// The resumed position's `partial`, until the first bytes are written.
-    partial: u16,
     /// Set this to go on past the room's end, so that `excess` counts all of the rest.
     pub measures: bool,
     /// Set this to promise that [`Self::text`] will find nothing to escape.
     pub clean: bool,
-    /// Whether [`Self::text`] has escaped anything.
-    pub escaped: bool,
 }
 
 impl<'a> Writer<'a> {
-    /// Writes into `room`, from `position` in the message.
-    pub fn new(room: &'a mut [u8], position: Position) -> Self {
+    /// Writes into `room`, from `position` in the message, and moves that on if the room runs out.
+    pub fn new(room: &'a mut [u8], position: &'a mut Position) -> Self {
         Self {
             room,
-            ahead: position.piece as i32,
+            ahead: position.piece.into(),
             position,
             excess: 0,
-            partial: position.partial,
             measures: false,
             clean: false,
-            escaped: false,
         }
     }
 
     /// The length of what `write` writes.
     pub fn measure(write: impl FnOnce(&mut Writer) -> Flow) -> usize {
-        let mut out = Writer::new(&mut [], Position::START);
+        let mut position = Position::default();
+        let mut out = Writer::new(&mut [], &mut position);
         out.measures = true;
         let _ = write(&mut out);
         out.excess
@@ -82,22 +88,21 @@ impl<'a> Writer<'a> {
 
     /// Writes all that `write` writes into `buffer`, and gives its length.
     pub fn fill(buffer: &mut [u8], write: impl FnOnce(&mut Writer) -> Flow) -> Result<usize, Full> {
-        let size = buffer.len();
-        let mut out = Writer::new(buffer, Position::START);
+        let (size, mut position) = (buffer.len(), Position::default());
+        let mut out = Writer::new(buffer, &mut position);
         write(&mut out).map(|()| size - out.room())
     }
 
     /// Hands all that `write` writes to `take`, a few bytes at a time.
     #[inline(never)]
-    pub fn stream(write: &dyn Fn(&mut Writer) -> Flow, take: &mut dyn FnMut(u8)) {
-        let mut position = Position::START;
+    pub fn stream(write: &dyn Fn(&mut Writer) -> Flow, take: &mut dyn FnMut(&[u8])) {
+        let mut position = Position::default();
         loop {
             let mut buffer = [0; 64];
-            let mut out = Writer::new(&mut buffer, position);
+            let mut out = Writer::new(&mut buffer, &mut position);
             let flow = write(&mut out);
-            position = out.position;
             let len = 64 - out.room();
-            buffer.iter().take(len).for_each(|&byte| take(byte));
+            take(buffer.get(..len).unwrap_or_default());
             if flow.is_ok() {
                 return;
             }
@@ -110,12 +115,39 @@ impl<'a> Writer<'a> {
     }
 
     /// Once it is only measuring, adds a length that is known already, and gives true.
-    pub fn counted(&mut self, len: usize) -> bool {
+    fn counted(&mut self, len: usize) -> bool {
         let is_past_room = self.excess != 0;
         if is_past_room {
             self.excess += len;
         }
         is_past_room
+    }
+
+    /// The step to write now.
+    pub fn step(&self) -> Step {
+        self.position.step
+    }
+
+    /// Comes to another step.
+    #[inline(always)]
+    pub fn go_to(&mut self, step: Step) {
+        (self.position.step, self.position.piece, self.ahead) = (step, 0, 0);
+    }
+
+    /// Has `write` write steps that are known to take `len` bytes, so that none is measured.
+    #[inline(always)]
+    pub fn steps(&mut self, len: usize, write: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        if self.counted(len) {
+            return Ok(());
+        }
+        let (room, measures) = (self.room(), core::mem::take(&mut self.measures));
+        let flow = write(self);
+        self.measures = measures;
+        if flow.is_err() && measures {
+            self.excess = len.wrapping_sub(room - self.room());
+            return Ok(());
+        }
+        flow
     }
 
     /// Writes JSON's own syntax.
@@ -128,12 +160,12 @@ impl<'a> Writer<'a> {
     #[inline(never)]
     pub fn raw(&mut self, bytes: &[u8]) -> Flow {
         self.ahead -= 1;
-        if self.ahead >= 0 {
-            if self.ahead > 0 {
+        if self.ahead < 0 {
+            if let Some(place) = self.room.split_off_mut(..bytes.len()) {
+                bytes::copy(place, bytes);
                 return Ok(());
             }
-        } else if let Some(place) = self.room.split_off_mut(..bytes.len()) {
-            bytes::copy(place, bytes);
+        } else if self.ahead > 0 {
             return Ok(());
         }
         self.put(bytes, 0)
@@ -142,18 +174,48 @@ impl<'a> Writer<'a> {
     /// Writes the inside of a string. Bytes that are not UTF-8 become U+FFFD.
     #[inline(always)]
     pub fn text(&mut self, text: &[u8]) -> Flow {
-        if self.clean {
-            self.raw(text)
-        } else {
-            self.escape(text)
+        self.then_text("", text)
+    }
+
+    /// Writes two pieces as they are, which is quicker than one at a time.
+    #[inline(never)]
+    pub fn pair(&mut self, first: &[u8], second: &[u8]) -> Flow {
+        if self.ahead <= 0 {
+            if let Some(place) = self.room.split_off_mut(..first.len() + second.len())
+                && let Some((front, back)) = place.split_at_mut_checked(first.len())
+            {
+                self.ahead -= 2;
+                bytes::copy(front, first);
+                bytes::copy(back, second);
+                return Ok(());
+            }
+        } else if self.ahead > 2 {
+            self.ahead -= 2;
+            return Ok(());
+        }
+        self.raw(first)?;
+        self.raw(second)
+    }
+
+    /// Writes `syntax`, which ends inside a string, and then `text`.
+    #[inline(never)]
+    pub fn then_text(&mut self, syntax: &str, text: &[u8]) -> Flow {
+        match self.clean {
+            true => self.pair(syntax.as_bytes(), text),
+            false => self.then_any_text(syntax.as_bytes(), text),
         }
     }
 
-    /// Writes `syntax`, which ends by opening a string, and then `text`.
     #[inline(never)]
-    pub fn then_text(&mut self, syntax: &str, text: &[u8]) -> Flow {
-        self.lit(syntax)?;
-        self.text(text)
+    fn then_any_text(&mut self, syntax: &[u8], text: &[u8]) -> Flow {
+        if self.ahead <= 0
+            && syntax.len() + text.len() <= self.room.len()
+            && string::clean_end(text, 0) == text.len()
+        {
+            return self.pair(syntax, text);
+        }
+        self.raw(syntax)?;
+        self.escape(text)
     }
 
     /// Like [`Self::then_text`], but writes nothing for an empty text.
@@ -172,15 +234,15 @@ impl<'a> Writer<'a> {
         let mut rest = template.as_bytes();
         for value in values {
             // The two marks differ only in their lowest bit.
-            let mut len = bytes::run(rest, |word| bytes::equal_to(word | 0x0101_0101, b'%'));
+            let mut len = bytes::run(rest, 0, |word| bytes::equal_to(word | 0x0101_0101, b'%'));
             while rest.get(len).is_some_and(|byte| byte & !1 != b'$') {
                 len += 1;
             }
-            self.raw(rest.split_off(..len).ok_or(Full)?)?;
+            let syntax = rest.split_off(..len).ok_or(Full)?;
             match rest.split_off_first() {
-                Some(b'$') => self.text(value)?,
-                Some(_) => self.raw(value)?,
-                None => break,
+                Some(b'$') if !self.clean => self.then_any_text(syntax, value)?,
+                Some(_) => self.pair(syntax, value)?,
+                None => return self.raw(syntax),
             }
         }
         self.raw(rest)
@@ -191,24 +253,33 @@ impl<'a> Writer<'a> {
         let Some(mut offset) = self.begin_piece() else {
             return Ok(());
         };
-        let mut scratch = [0; 6];
         while let Some(rest @ [first, ..]) = text.get(offset..) {
-            // Looking no further than the fragment keeps a long text's cost linear.
-            let ahead = match self.excess {
-                0 => rest.get(..self.room.len()).unwrap_or(rest),
-                _ => rest,
+            let mut reach = rest.len();
+            if self.excess == 0 {
+                // Looking no further than the fragment keeps a long text's cost linear.
+                reach = reach.min(self.room.len());
+                if self.position.partial != 0 {
+                    reach = 0;
+                }
+            }
+            let used = match string::needs_escape(*first) {
+                true => 0,
+                false => string::clean_end(rest.get(..reach).ok_or(Full)?, 0),
             };
-            let may_run = self.partial == 0 && !string::needs_escape(*first);
-            let run = may_run.then(|| rest.get(..string::clean_run(ahead)));
-            let (used, encoded) = match run.flatten() {
-                Some(run @ [_, ..]) => (run.len(), run),
-                _ => string::escape(rest, &mut scratch),
+            offset += match rest.get(..used) {
+                Some(run @ [_, ..]) => self.put(run, offset).and(Ok(used))?,
+                _ => self.character(rest, offset).ok_or(Full)?.get(),
             };
-            self.escaped |= used != encoded.len();
-            self.put(encoded, offset)?;
-            offset += used;
         }
         Ok(())
+    }
+
+    /// Writes the first character of `rest`, which is at `offset` in its text. Gives its length.
+    #[inline(never)]
+    fn character(&mut self, rest: &[u8], offset: usize) -> Option<NonZeroUsize> {
+        let mut scratch = [0; 6];
+        let (used, encoded) = string::escape(rest, &mut scratch);
+        self.put(encoded, offset).ok().and(NonZeroUsize::new(used))
     }
 
     /// Writes data as base64.
@@ -219,15 +290,24 @@ impl<'a> Writer<'a> {
         while let Some(rest @ [_, ..]) = data.get(offset..)
             && !self.counted(rest.len().div_ceil(3) * 4)
         {
-            let encoded = base64::encode_group(rest);
-            if self.partial == 0
-                && let Some(place) = self.room.split_off_mut(..4)
+            let groups = (rest.len() / 3).min(self.room.len() / 4);
+            if self.position.partial == 0
+                && groups != 0
+                && let Some(place) = self.room.split_off_mut(..4 * groups)
             {
-                bytes::copy(place, &encoded);
+                for (to, from) in place
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .zip(rest.as_chunks::<3>().0)
+                {
+                    *to = base64::encode_group(from);
+                }
+                offset += 3 * groups;
             } else {
-                self.put(&encoded, offset)?;
+                self.put(&base64::encode_group(rest), offset)?;
+                offset += 3;
             }
-            offset += 3;
         }
         Ok(())
     }
@@ -235,33 +315,13 @@ impl<'a> Writer<'a> {
     /// Writes an integer.
     #[inline(never)]
     pub fn unsigned(&mut self, value: u32) -> Flow {
-        self.raw(number::format(value, &mut [0; 10]))
+        self.raw(number::format(value, &mut number::Digits::default()))
     }
 
     /// Writes an integer.
+    #[inline(never)]
     pub fn signed(&mut self, value: i32) -> Flow {
-        if value < 0 {
-            self.lit("-")?;
-        }
-        self.unsigned(value.unsigned_abs())
-    }
-
-    /// Writes `count` items of fewer than 2^`shift` pieces each. A later fragment goes straight
-    /// to its item, so a long list's cost stays linear.
-    #[inline(always)]
-    pub fn items(
-        &mut self,
-        count: usize,
-        shift: u32,
-        mut write: impl FnMut(&mut Self, usize) -> Flow,
-    ) -> Flow {
-        let ahead = self.ahead;
-        for index in (ahead - 1).max(0) as usize >> shift..count {
-            self.ahead = ahead - (index << shift) as i32;
-            write(self, index)?;
-        }
-        self.ahead = ahead - (count << shift) as i32;
-        Ok(())
+        self.raw(number::format_signed(value, &mut number::Digits::default()))
     }
 
     /// Where the next piece's source goes on, or `None` if earlier fragments held all of it.
@@ -275,24 +335,21 @@ impl<'a> Writer<'a> {
 
     /// Writes what there is room for of `encoded`, which stands for the source at `offset`.
     #[inline(never)]
-    fn put(&mut self, encoded: &[u8], offset: usize) -> Flow {
-        let mut done = core::mem::take(&mut self.partial).into();
-        if !self.room.is_empty() {
-            let len = bytes::fill(self.room, encoded.get(done..).ok_or(Full)?);
-            let _ = self.room.split_off_mut(..len);
-            done += len;
-        }
-        if done == encoded.len() {
+    fn put(&mut self, mut encoded: &[u8], offset: usize) -> Flow {
+        if self.counted(encoded.len()) {
             return Ok(());
         }
+        let done = core::mem::take(&mut self.position.partial);
+        encoded = encoded.get(done as usize..).ok_or(Full)?;
+        let len = bytes::fill(self.room, encoded);
+        let _ = self.room.split_off_mut(..len);
+        self.excess = encoded.len() - len;
         if self.excess == 0 {
-            self.position = Position {
-                piece: self.position.piece.wrapping_sub(self.ahead as u32),
-                offset: offset as u16,
-                partial: done as u16,
-            };
+            return Ok(());
         }
-        self.excess += encoded.len() - done;
+        let position = &mut *self.position;
+        position.piece = position.piece.wrapping_sub(self.ahead as u16);
+        (position.offset, position.partial) = (offset as u16, done + len as u32);
         self.measures.then_some(()).ok_or(Full)
     }
 }
@@ -304,12 +361,27 @@ mod tests {
     const TEXT: &[u8] = b"a \"quote\"\\\n\x01 \xe6\xb8\xa9\xf0\x9f\x98\x80 \xff\xe6\xb8 end";
 
     fn message(out: &mut Writer) -> Flow {
-        out.lit("[")?;
-        out.items(3, 3, |out, index| {
-            out.signed(-(index as i32))?;
-            out.then_text(",\"", TEXT)?;
-            out.lit("\",")
-        })?;
+        if out.step().item == 0 {
+            out.lit("[")?;
+        }
+        // Each item is a number of two bytes, `,"`, the text and `",`.
+        out.steps(
+            3 * (2 + 2 + Writer::measure(|out| out.text(TEXT)) + 2),
+            |out| {
+                while let step @ Step { item: ..4, .. } = out.step() {
+                    if step.item != 0 {
+                        out.signed(-i32::from(step.item))?;
+                        out.then_text(",\"", TEXT)?;
+                        out.pair(b"\"", b",")?;
+                    }
+                    out.go_to(Step {
+                        item: step.item + 1,
+                        ..step
+                    });
+                }
+                Ok(())
+            },
+        )?;
         out.lit("\"")?;
         out.base64(b"motor")?;
         out.lit("\"]")
@@ -318,20 +390,20 @@ mod tests {
     #[test]
     fn a_message_is_the_same_in_fragments_of_any_size() {
         let text = "a \"quote\"\\\n\u{1} 温😀 \u{fffd}\u{fffd}\u{fffd} end";
-        let expected = serde_json::json!([0, text, -1, text, -2, text, "bW90b3I="]).to_string();
+        let expected = serde_json::json!([-1, text, -2, text, -3, text, "bW90b3I="]).to_string();
         assert_eq!(Writer::measure(message), expected.len());
         for size in 1..=expected.len() {
-            let (mut whole, mut position) = (Vec::new(), Position::START);
+            let (mut whole, mut position) = (Vec::new(), Position::default());
             loop {
                 let mut buffer = vec![0; size];
-                let mut out = Writer::new(&mut buffer, position);
-                out.measures = position.is_start();
+                let measures = position.is_start();
+                let mut out = Writer::new(&mut buffer, &mut position);
+                out.measures = measures;
                 let _ = message(&mut out);
                 if out.measures {
                     assert_eq!(size + out.excess, expected.len());
                 }
                 let is_last = out.excess == 0;
-                position = out.position;
                 let len = size - out.room();
                 whole.extend(&buffer[..len]);
                 if is_last {

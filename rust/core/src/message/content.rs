@@ -100,10 +100,11 @@ impl Item<'_> {
     }
 }
 
-/// Writes the rest of the response to a call, a read or a prompt.
-#[inline(never)]
+/// Writes `result`, which opens that member, and the rest of the response to a call, a read or a prompt.
+#[cfg_attr(feature = "rich", inline(never))]
 pub fn write<D: Device>(
     out: &mut Writer,
+    result: &str,
     def: &'static D::Def,
     is_error: bool,
     mut records: Records,
@@ -119,9 +120,11 @@ pub fn write<D: Device>(
         && is_error
         && let Some(wait) = records.find::<D>(Block::RETRY_AFTER)
     {
-        out.format(r#""_meta":{"agentgatt/retryAfterMs":%},"#, &[wait])?;
+        let values = [result.as_bytes(), wait, open.as_bytes()];
+        out.format(r#"%"_meta":{"agentgatt/retryAfterMs":%},%"#, &values)?;
+    } else {
+        out.pair(result.as_bytes(), open.as_bytes())?;
     }
-    out.lit(open)?;
     let mut structure = None;
     let mut first = true;
     while let Some(item) = next::<D>(&mut records, &mut uri, mime_type) {
@@ -151,7 +154,8 @@ pub fn write<D: Device>(
         return out.lit("]}}");
     }
     if let Some(structure) = structure {
-        return out.format(r#"],"isError":false,"structuredContent":%}}"#, &[structure]);
+        out.pair(br#"],"isError":false,"structuredContent":"#, structure)?;
+        return out.lit("}}");
     }
     out.lit(if is_error {
         r#"],"isError":true}}"#

@@ -29,6 +29,7 @@ pub const CANCELLED: &Failure = failure!(CANCELLED, "Cancelled");
 
 impl Failure {
     /// Writes the rest of the response.
+    #[inline(never)]
     pub(super) fn write<D: Device>(
         &self,
         out: &mut Writer,

@@ -78,7 +78,7 @@ impl<D: Device> Body<D> {
 pub struct Response<'a, D: Device> {
     /// Empty if it is not known.
     pub id: &'a [u8],
-    pub body: Body<D>,
+    pub body: &'a Body<D>,
     pub records: Records<'a>,
     /// Whether the request was of the 2026 revision.
     pub stateless: bool,
@@ -102,12 +102,13 @@ pub fn write_progress(out: &mut Writer, token: &[u8], done: u32, total: u32) -> 
 }
 
 impl<D: Device> Response<'_, D> {
+    #[inline(always)]
     pub fn write(&self, out: &mut Writer, hub: &Hub<D>) -> Flow {
         let Self {
             id, body, records, ..
         } = *self;
         let stateless = cfg!(feature = "stateless") && self.stateless;
-        if let Body::Questions(number) = body
+        if let Body::Questions(number) = *body
             && cfg!(feature = "asking")
             && !stateless
         {
@@ -116,27 +117,33 @@ impl<D: Device> Response<'_, D> {
         if id.is_empty() {
             out.lit(r#"{"jsonrpc":"2.0""#)?;
         } else {
-            out.lit(r#"{"jsonrpc":"2.0","id":"#)?;
-            out.raw(id)?;
+            out.pair(br#"{"jsonrpc":"2.0","id":"#, id)?;
         }
-        match body {
+        match *body {
             Body::Error(failure) => return failure.write::<D>(out, records, stateless),
             Body::Questions(number) if cfg!(feature = "asking") && stateless => {
                 return question::as_result::<D>(out, number, records);
             }
             Body::Empty if stateless => return out.lit(r#","result":{"resultType":"complete"}}"#),
-            _ if stateless => out.lit(r#","result":{"resultType":"complete","#)?,
-            _ => out.lit(r#","result":{"#)?,
+            _ => {}
         }
-        if stateless && body.is_cacheable() {
+        let open = match stateless {
+            false => r#","result":{"#,
             // New firmware can change anything, and only a paired host may see it.
-            out.lit(r#""ttlMs":0,"cacheScope":"private","#)?;
-        }
-        match body {
-            Body::Handled(def, is_error) => {
-                return content::write::<D>(out, def, is_error, records);
+            true if body.is_cacheable() => {
+                r#","result":{"resultType":"complete","ttlMs":0,"cacheScope":"private","#
             }
-            Body::List(page) => page.write(out, hub.device.definitions())?,
+            true => r#","result":{"resultType":"complete","#,
+        };
+        if let Body::Handled(def, is_error) = *body {
+            return content::write::<D>(out, open, def, is_error, records);
+        }
+        out.lit(open)?;
+        match *body {
+            Body::List(ref page) => {
+                out.lit(page.opening())?;
+                return page.write(out, hub.device.definitions());
+            }
             Body::Initialize(revision) => hub.write_initialize(out, revision.into())?,
             Body::Discover if stateless => hub.write_discover(out)?,
             Body::Completions(more) if cfg!(feature = "completion") => {

@@ -39,7 +39,7 @@ pub fn as_request<D: Device>(out: &mut Writer, number: u32, mut records: Records
     let key = next_key::<D>(&mut records).unwrap_or_default();
     out.format(
         r#"{"jsonrpc":"2.0","id":"%:%","#,
-        &[number::format(number, &mut [0; 10]), key],
+        &[number::format(number, &mut Default::default()), key],
     )?;
     write_next::<D>(out, &mut records)?;
     out.lit("}")

@@ -4,6 +4,7 @@
 use super::{Field, Type, describe};
 use crate::bytes;
 use crate::json::items::Items;
+use crate::json::string::Text;
 use crate::json::write::{Flow, Writer};
 use crate::json::{base64, float, number, string};
 
@@ -48,6 +49,7 @@ impl<F: Field> Fault<'_, F> {
 
 /// Fills the zeroed `target` from `json`, which is a checked object or nothing. Strings and bytes
 /// are decoded where they lie, and `target` points at them. An empty `target` only has them checked.
+#[inline(always)]
 pub fn arguments<'a, F: Field>(
     fields: &'a [F],
     json: &'a mut [u8],
@@ -55,10 +57,15 @@ pub fn arguments<'a, F: Field>(
 ) -> Result<(), Fault<'a, F>> {
     let (mut seen, mut given) = (0u32, 0u32);
     let mut members = Items::default();
-    while members.advance(json).is_some() {
-        let key = members.name(json);
-        let mut named = fields.iter().enumerate();
-        let Some((index, field)) = named.find(|(_, field)| key.is(field.name())) else {
+    while members.advance(json).is_some()
+        && let Some(key) = members.name.within(json).map(Text)
+    {
+        let is_named = |field: &F| match members.escaped {
+            true => key.decodes_to(field.name()),
+            false => bytes::same(key.0, field.name()),
+        };
+        let Some((index, field)) = fields.iter().enumerate().find(|(_, field)| is_named(field))
+        else {
             // Short enough to leave room for the advice after it.
             let name = members.name(json).0;
             return Err(Fault::Unknown(name.get(..48).unwrap_or(name)));
@@ -68,8 +75,9 @@ pub fn arguments<'a, F: Field>(
             return Err(Fault::Repeated(field));
         }
         seen |= bit;
-        let value = members.value.of_mut(json);
-        if value.first() != Some(&b'n') {
+        if let Some(value) = members.value.within_mut(json)
+            && value.first() != Some(&b'n')
+        {
             store(field, value, members.escaped, target).ok_or(Fault::Wrong(field))?;
             given |= bit;
         }
@@ -97,7 +105,7 @@ fn store(field: &impl Field, value: &mut [u8], escaped: bool, target: &mut [u8])
         None => target.is_empty().then_some(())?,
     }
     match field.capacity() {
-        0 => store_one(field, value, place(target, field.offset()), escaped),
+        0 => store_one(field, value, escaped, target, field.offset()),
         _ => store_array(field, value, target),
     }
 }
@@ -108,16 +116,18 @@ fn store_array(field: &impl Field, value: &mut [u8], target: &mut [u8]) -> Optio
     let mut count = 0;
     while elements.advance(value).is_some() {
         (count < field.capacity()).then_some(())?;
-        let place = place(target, field.offset() + count * field.ty().size());
-        store_one(field, elements.value.of_mut(value), place, elements.escaped)?;
+        let at = field.offset() + count * field.ty().size();
+        store_one(
+            field,
+            elements.value.within_mut(value)?,
+            elements.escaped,
+            target,
+            at,
+        )?;
         count += 1;
     }
     put(target, field.count_offset(), (count as u32).to_ne_bytes());
     Some(())
-}
-
-fn place(target: &mut [u8], at: usize) -> &mut [u8] {
-    target.get_mut(at..).unwrap_or_default()
 }
 
 fn put<const N: usize>(target: &mut [u8], at: usize, value: [u8; N]) {
@@ -126,19 +136,35 @@ fn put<const N: usize>(target: &mut [u8], at: usize, value: [u8; N]) {
     }
 }
 
-#[inline(never)]
-fn store_one(field: &impl Field, value: &mut [u8], place: &mut [u8], escaped: bool) -> Option<()> {
-    let ty = field.ty();
-    if matches!(ty, Type::String | Type::Enum | Type::Bytes) {
-        return store_text(field, value, place, escaped);
-    }
-    let bits = scalar(ty, value)?;
-    match ty {
-        Type::Bool => put(place, 0, [bits as u8]),
-        _ if field.admits(bits) => put(place, 0, bits.to_ne_bytes()),
-        _ => return None,
+#[inline(always)]
+fn store_one(
+    field: &impl Field,
+    value: &mut [u8],
+    escaped: bool,
+    target: &mut [u8],
+    at: usize,
+) -> Option<()> {
+    match field.ty() {
+        Type::Int | Type::Uint | Type::Number => {
+            put(target, at, admitted(field, value)?.to_ne_bytes())
+        }
+        Type::Bool => put(target, at, [any_scalar(Type::Bool, value)? as u8]),
+        _ => {
+            return store_text(
+                field,
+                value,
+                target.get_mut(at..).unwrap_or_default(),
+                escaped,
+            );
+        }
     }
     Some(())
+}
+
+/// The bits of an integer or a number that is within its field's range.
+#[inline(never)]
+fn admitted(field: &impl Field, value: &[u8]) -> Option<u32> {
+    scalar(field.ty(), value).filter(|&bits| field.admits(bits))
 }
 
 #[inline(never)]

@@ -1,13 +1,15 @@
 //! Declared arguments and results. One description of a C structure gives its JSON Schema
-//! ([`describe`]), its check ([`decode`]) and its JSON ([`encode`]).
+//! ([`json_schema`]), its rules in words ([`describe`]), its check ([`decode`]) and its JSON
+//! ([`encode`]).
 
 pub mod decode;
 pub mod describe;
 pub mod encode;
+pub mod json_schema;
 
 use crate::bytes;
-use crate::json::float;
 use crate::json::write::{Flow, Writer};
+use crate::json::{float, number};
 
 /// The most fields in a schema.
 pub const MAX_FIELDS: usize = 32;
@@ -73,16 +75,28 @@ impl Type {
         }
     }
 
-    /// Writes a value, or a length, from its bits.
+    /// The text of a value, or of a length, from its bits.
     #[inline(never)]
-    fn write(self, out: &mut Writer, bits: u32) -> Flow {
-        match self {
-            Self::Int => out.signed(bits as i32),
-            Self::Number if self.is_compiled() => float::write(out, bits),
-            _ => out.unsigned(bits),
+    fn format(self, bits: u32, scratch: &mut Scratch) -> &[u8] {
+        let (digits, texts) = scratch;
+        match (self, texts.first_mut()) {
+            (Self::Number, Some(text)) => float::format(bits, text),
+            (Self::Int, _) => number::format_signed(bits as i32, digits),
+            _ => number::format(bits, digits),
         }
     }
+
+    #[inline(never)]
+    fn write(self, out: &mut Writer, bits: u32) -> Flow {
+        out.raw(self.format(bits, &mut Scratch::default()))
+    }
 }
+
+/// Room for the text of any value.
+type Scratch = (
+    number::Digits,
+    [float::Text; cfg!(feature = "numbers") as usize],
+);
 
 /// One member of a C structure.
 pub trait Field {

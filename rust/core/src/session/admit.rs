@@ -12,6 +12,7 @@ use crate::schema::Schema;
 
 impl<D: Device> Session<D> {
     /// Whether the firmware allows this call. If not, the reply says so.
+    #[inline(always)]
     pub(super) fn is_allowed(&mut self, def: &D::Def) -> bool {
         let is_allowed = self.hub.device.authorize(self.link, def);
         if !is_allowed {
@@ -21,12 +22,12 @@ impl<D: Device> Session<D> {
     }
 
     /// Whether the definition's rate limit has room for this call. If not, the reply says when.
-    pub(super) fn is_within_rate(&mut self, def: &D::Def, now: u32) -> bool {
+    pub(super) fn is_within_rate(&mut self, def: &D::Def) -> bool {
         let rate = def.rate().filter(|_| cfg!(feature = "rates"));
-        let Some((rate, wait)) = rate.and_then(|rate| Some((rate, rate.wait(now)?))) else {
+        let Some((rate, wait)) = rate.and_then(|rate| Some((rate, rate.wait(self.now)?))) else {
             return true;
         };
-        let mut scratch = [0; 10];
+        let mut scratch = number::Digits::default();
         let wait = number::format(wait, &mut scratch);
         // The number comes first, since a small buffer cuts the sentence short.
         self.reply.reset::<D>(Outcome::Refused);
@@ -42,12 +43,12 @@ impl<D: Device> Session<D> {
     }
 
     /// Counts a call that was not refused against its rate limit.
-    pub(super) fn spend_rate(&self, def: &D::Def, now: u32) {
+    pub(super) fn spend_rate(&self, def: &D::Def) {
         if cfg!(feature = "rates")
             && let Some(rate) = def.rate()
             && self.reply.outcome != Outcome::Refused
         {
-            rate.spend(now);
+            rate.spend(self.now);
         }
     }
 

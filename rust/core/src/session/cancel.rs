@@ -14,19 +14,15 @@ use crate::json::scan::Span;
 
 impl<D: Device> Session<D> {
     /// Searches the frames that have arrived since the last poll.
-    pub(super) fn find_cancellations(&mut self, frames: &mut [u8], now: u32) {
+    #[inline(never)]
+    pub(super) fn find_cancellations(&mut self, frames: &mut [u8]) {
         while let Some(frame) = Frame::at(frames, self.inspected.into()) {
-            // A message that is about to be served in any case need not be read twice.
-            let is_next = self.inspected == 0 && self.answer.is_none() && self.after.is_none();
             self.inspected = frame.end() as u16;
-            if !is_next || frames.get(frame.start()) != Some(&b'{') {
-                self.inspect(frames, frame, now);
-            }
+            self.inspect(frames, frame);
         }
     }
 
-    #[inline(never)]
-    fn inspect(&mut self, frames: &mut [u8], frame: Frame, now: u32) {
+    fn inspect(&mut self, frames: &mut [u8], frame: Frame) {
         let Some((earlier, payload)) = frames
             .get_mut(..frame.end())
             .and_then(|frames| frames.split_at_mut_checked(frame.start()))
@@ -36,7 +32,7 @@ impl<D: Device> Session<D> {
         let mut at = 0;
         while let Some(target) = cancelled_id(payload, &mut at) {
             if target.is_some() {
-                self.cancel_by_id(target.of(payload), now);
+                self.cancel_by_id(target.of(payload));
                 mark_waiting(earlier, self.spent.into(), target.of(payload));
             }
             if at == 0 {
@@ -48,11 +44,11 @@ impl<D: Device> Session<D> {
 
 /// Reads a message, and gives the `requestId` if it is a cancellation. `None` if it is not JSON.
 #[inline(never)]
-fn cancelled_id(payload: &[u8], at: &mut u16) -> Option<Span> {
-    let mut envelope = Envelope::EMPTY;
-    read_message(payload, at, &mut envelope)?;
+fn cancelled_id(payload: &mut [u8], at: &mut u16) -> Option<Span> {
+    let mut envelope = Envelope::new(payload);
+    read_message(&mut envelope, at)?;
     let is_cancellation = !envelope.get(Member::Id).is_some()
-        && matches!(dispatch::method(&envelope, payload), Ok(Method::Cancelled));
+        && matches!(dispatch::method(&envelope), Ok(Method::Cancelled));
     Some(if is_cancellation {
         envelope.get(Member::RequestId)
     } else {
@@ -64,11 +60,11 @@ fn cancelled_id(payload: &[u8], at: &mut u16) -> Option<Span> {
 #[inline(never)]
 fn mark_waiting(frames: &mut [u8], mut offset: usize, id: &[u8]) {
     while let Some(frame) = Frame::at(frames, offset)
-        && let Some(payload) = frames.get(frame.start()..frame.end())
+        && let Some(payload) = frames.get_mut(frame.start()..frame.end())
     {
-        let (mut envelope, mut next) = (Envelope::EMPTY, 0);
-        let is_single = read_message(payload, &mut next, &mut envelope).is_some() && next == 0;
-        if is_single && bytes::same(envelope.value(Member::Id, payload), id) {
+        let (mut envelope, mut next) = (Envelope::new(payload), 0);
+        let is_single = read_message(&mut envelope, &mut next).is_some() && next == 0;
+        if is_single && bytes::same(envelope.value(Member::Id), id) {
             frame.mark_cancelled(frames);
         }
         offset = frame.end();

@@ -16,54 +16,50 @@ use crate::schema::{Field, Schema, Type};
 
 impl<D: Device> Session<D> {
     #[inline(never)]
-    pub(super) fn complete(
-        &mut self,
-        envelope: &Envelope,
-        payload: &mut [u8],
-    ) -> Result<Body<D>, Refusal> {
+    pub(super) fn complete(&mut self, envelope: &mut Envelope) -> Result<Body<D>, Refusal> {
         let malformed = failure!(
             INVALID_PARAMS,
             "Completion needs a ref, and an argument's name and value"
         );
         let kind = choice(
-            envelope.param(payload, "ref/type").of(payload),
+            envelope.param("ref/type").of(envelope.text),
             &["ref/prompt", "ref/resource"],
         );
         let (kind, key) = match kind.ok_or(malformed)? {
             0 => (Kind::Prompt, "ref/name"),
             _ => (Kind::Template, "ref/uri"),
         };
-        let mut spans =
-            [key, "argument/name", "argument/value"].map(|path| envelope.param(payload, path));
+        let mut spans = [key, "argument/name", "argument/value"].map(|path| envelope.param(path));
         for span in &mut spans {
-            let len = string::decode_in_place(span.of_mut(payload), true)
+            let len = string::decode_in_place(span.of_mut(envelope.text), true)
                 .ok_or(malformed)?
                 .len();
             *span = span.decoded(len);
         }
         let [key, name, typed]: [Span; 3] = spans;
         let device = self.hub.device;
-        let Some(def) = catalog::offered(device.definitions(), kind, key.of(payload)) else {
+        let Some(def) = catalog::offered(device.definitions(), kind, key.of(envelope.text)) else {
             return Err(self.name_unknown(
                 failure!(INVALID_PARAMS, "Unknown prompt or template: "),
-                key.of(payload),
+                key.of(envelope.text),
             ));
         };
         if !self.is_allowed(def) {
             return Err(failure!(INVALID_PARAMS, ""));
         }
         let mut fields = def.arguments().fields().iter();
-        let Some(field) = fields.find(|field| bytes::same(field.name(), name.of(payload))) else {
+        let Some(field) = fields.find(|field| bytes::same(field.name(), name.of(envelope.text)))
+        else {
             return Err(self.name_unknown(
                 failure!(INVALID_PARAMS, "Unknown argument: "),
-                name.of(payload),
+                name.of(envelope.text),
             ));
         };
         let mut call = Call::new(
             def,
             self.link,
             Request::NONE,
-            payload,
+            envelope.text,
             &mut self.reply,
             Default::default(),
         );

@@ -1,5 +1,6 @@
 //! Decides what one message gets: a handler, a list, an error, or nothing.
 
+use super::invoke::Job;
 use super::{Session, Token};
 use crate::catalog::list::Page;
 use crate::device::{Cancel, Device, Kind};
@@ -57,8 +58,12 @@ methods! {
 const CAN_LISTEN: bool = cfg!(all(feature = "stateless", feature = "subscriptions"));
 
 pub type Refusal = &'static Failure;
-/// The response to a request, or `None` if it is pending.
-pub type Served<D> = Result<Option<Body<D>>, Refusal>;
+/// Unless a request is refused, it is now pending or its response is the session's `answer`.
+pub type Served = Result<(), Refusal>;
+/// The same, unless there is a handler still to run.
+pub type Admitted<D> = Result<Option<Job<D>>, Refusal>;
+/// `WouldBlock` means that the message must be offered again later.
+pub type Dispatched<D> = nb::Result<Option<Job<D>>, core::convert::Infallible>;
 
 /// The index of the name that a value is.
 #[inline(never)]
@@ -73,17 +78,19 @@ pub fn is_token(value: &[u8]) -> bool {
 
 /// Checks the envelope of a request or a notification.
 #[inline(never)]
-pub fn method(envelope: &Envelope, payload: &[u8]) -> Result<Method, Refusal> {
-    match envelope.flaw {
+pub fn method(envelope: &Envelope) -> Result<Method, Refusal> {
+    match envelope.found.flaw {
         Some(Flaw::TooDeep) => return Err(failure!(INVALID_REQUEST, "Nested more than 32 deep")),
         Some(Flaw::RepeatedMember) => {
             return Err(failure!(INVALID_REQUEST, "A member is repeated"));
         }
         None => {}
     }
-    let version = envelope.get(Member::Version).of(payload);
-    let is_current = version == b"\"2.0\"" || choice(version, &["2.0"]).is_some();
-    let name = Text::of(envelope.get(Member::Method).of(payload)).filter(|_| is_current);
+    let version = envelope.get(Member::Version).within(envelope.text);
+    let is_current = version.and_then(<[u8]>::first_chunk) == Some(b"\"2.0\"")
+        || choice(envelope.value(Member::Version), &["2.0"]).is_some();
+    let name = envelope.get(Member::Method).within(envelope.text);
+    let name = name.and_then(Text::of).filter(|_| is_current);
     let name = name.ok_or(failure!(
         INVALID_REQUEST,
         "A request needs jsonrpc 2.0 and a method"
@@ -94,117 +101,122 @@ pub fn method(envelope: &Envelope, payload: &[u8]) -> Result<Method, Refusal> {
     Ok(known.copied().unwrap_or(Method::Unknown))
 }
 
-/// Whether a member is absent or null.
-pub fn is_nothing(value: &[u8]) -> bool {
-    matches!(value, [] | [b'n', ..])
-}
-
 impl<D: Device> Session<D> {
-    /// Answers a frame that holds no message.
-    pub(super) fn refuse_frame(&mut self, refusal: Refusal) {
-        self.conclude(Err(refusal));
-    }
-
-    fn conclude(&mut self, result: Served<D>) {
+    /// Counts a request, and answers it if it was refused.
+    #[inline(never)]
+    pub(super) fn conclude(&mut self, served: Served) {
         let counters = &self.hub.counters;
         counters.requests.raise();
-        if result.is_err() || self.reply.outcome == Outcome::Refused {
+        if served.is_err() || self.reply.outcome == Outcome::Refused {
             counters.refused.raise();
         }
-        if cfg!(feature = "asking")
-            && let Ok(Some(Body::Questions(number))) = result
-        {
-            self.detach(number);
-        }
-        self.answer = result.unwrap_or_else(|refusal| Some(Body::Error(refusal)));
-        if cfg!(feature = "stateless") && self.answer.is_none() {
+        match (served, self.answer) {
+            (Err(refusal), _) => self.answer = Some(Body::Error(refusal)),
+            (_, Some(Body::Questions(number))) if cfg!(feature = "asking") => self.detach(number),
             // The slot speaks for this request from now on.
-            self.caller = Default::default();
+            (_, None) if cfg!(feature = "stateless") => self.caller = Default::default(),
+            _ => {}
         }
     }
 
-    /// Serves one message. `WouldBlock` means that it must be offered again later.
+    /// Serves one message, or gives the handler that will.
+    #[inline(always)]
     pub(super) fn dispatch(
         &mut self,
-        envelope: &Envelope,
-        payload: &mut [u8],
+        envelope: &mut Envelope,
         is_cancelled: bool,
-        now: u32,
-    ) -> nb::Result<(), core::convert::Infallible> {
-        let method = method(envelope, payload);
+    ) -> Dispatched<D> {
+        let method = method(envelope);
         let has = |member| envelope.get(member).is_some();
         if !has(Member::Method) && (has(Member::Result) || has(Member::Error)) {
             // Answering a response could start an endless exchange of errors.
             if cfg!(feature = "asking") {
-                self.answer = self.take_response(envelope, payload, now);
+                self.take_response(envelope);
             }
-            return Ok(());
+            return Ok(None);
         }
-        if !has(Member::Id) && envelope.get(Member::Method).of(payload).starts_with(b"\"") {
+        if !has(Member::Id) && envelope.first(Member::Method) == Some(b'"') {
             if matches!(method, Ok(Method::Cancelled)) {
-                let id = envelope.value(Member::RequestId, payload);
-                self.cancel_by_id(id, now);
+                let id = envelope.value(Member::RequestId);
+                self.cancel_by_id(id);
                 if CAN_LISTEN {
                     self.stop_listening(id);
                 }
             }
-            return Ok(());
+            return Ok(None);
         }
         if matches!(method, Ok(Method::Initialize)) && self.has_pending() {
             // The old calls are answered first, so that none can pass for a reply to a new one.
-            self.cancel_all(Cancel::Client, now);
+            self.cancel_all(Cancel::Client);
             return Err(nb::Error::WouldBlock);
         }
-        let span = envelope.get(Member::Id);
-        let id = span.of(payload);
-        let result = if !is_token(id) {
-            method.and(Err(failure!(
-                INVALID_REQUEST,
-                "The id must be a string or a number"
-            )))
-        } else {
-            if Token::can_hold(id) {
-                self.id.set(id);
-            } else {
-                self.long_id = span;
-            }
-            match method.and_then(|method| self.identify(envelope, payload).and(Ok(method))) {
-                _ if self.slot_of(id).is_some() => Err(failure!(
-                    INVALID_REQUEST,
-                    "A call with this id is still pending"
-                )),
-                Ok(_) if is_cancelled => Err(message::CANCELLED),
-                Ok(method) => self.serve(method, envelope, payload, now),
-                Err(refusal) => Err(refusal),
-            }
-        };
-        self.conclude(result);
-        Ok(())
+        match self.admit(method, envelope, is_cancelled) {
+            Ok(Some(job)) => return Ok(Some(job)),
+            served => self.conclude(served.map(drop)),
+        }
+        Ok(None)
     }
 
-    fn serve(
+    /// Keeps a request's `id`, and serves it if nothing is wrong with it.
+    #[inline(always)]
+    fn admit(
         &mut self,
-        method: Method,
-        envelope: &Envelope,
-        payload: &mut [u8],
-        now: u32,
-    ) -> Served<D> {
-        let member = |member| envelope.value(member, payload);
-        let is_object = |member| matches!(envelope.get(member).of(payload), [] | [b'n' | b'{', ..]);
+        method: Result<Method, Refusal>,
+        envelope: &mut Envelope,
+        is_cancelled: bool,
+    ) -> Admitted<D> {
+        let span = envelope.get(Member::Id);
+        let Some(id) = span.within(envelope.text).filter(|id| is_token(id)) else {
+            method?;
+            return Err(failure!(
+                INVALID_REQUEST,
+                "The id must be a string or a number"
+            ));
+        };
+        if Token::can_hold(id) {
+            self.id.set(id);
+        } else {
+            self.long_id = span;
+        }
+        let identified = match method {
+            Ok(_) => self.identify(envelope),
+            Err(refusal) => Err(refusal),
+        };
+        if self.slot_of(id).is_some() {
+            return Err(failure!(
+                INVALID_REQUEST,
+                "A call with this id is still pending"
+            ));
+        }
+        identified?;
+        if is_cancelled && self.host.is_stateless() && self.caller.is_stateless() {
+            // In the 2026 revision, it gets no reply.
+            self.caller = Default::default();
+            self.narrow_level();
+            return Ok(None);
+        }
+        if is_cancelled {
+            return Err(message::CANCELLED);
+        }
+        self.serve(method?, envelope)
+    }
+
+    #[inline(always)]
+    fn serve(&mut self, method: Method, envelope: &mut Envelope) -> Admitted<D> {
+        let member = |member| envelope.value(member);
+        let is_object = |member| matches!(envelope.first(member), None | Some(b'n' | b'{'));
         if !is_object(Member::Params) || !is_object(Member::Arguments) {
             return Err(failure!(
                 INVALID_PARAMS,
                 "params and arguments must be objects"
             ));
         }
-        Ok(Some(match method {
-            Method::Use(_) | Method::DryRun => return self.call(method, envelope, payload, now),
-            Method::List(kind) => {
-                self.list(kind, member(Member::Cursor), member(Member::Id).len())?
-            }
+        self.answer = Some(match method {
+            Method::Use(_) | Method::DryRun => return self.call(method, envelope),
+            Method::List(kind) => self.list(kind, envelope)?,
             Method::Ping => Body::Empty,
             Method::Initialize => {
-                self.greet(envelope, payload);
+                self.greet(envelope);
                 Body::Initialize(
                     choice(member(Member::ProtocolVersion), &REVISIONS).unwrap_or(0) as u8,
                 )
@@ -213,9 +225,9 @@ impl<D: Device> Session<D> {
                 self.set_level(member(Member::Level)).and(Ok(Body::Empty))?
             }
             Method::Subscribe(on) if cfg!(feature = "subscriptions") => {
-                self.subscribe(on, envelope, payload).and(Ok(Body::Empty))?
+                self.subscribe(on, envelope).and(Ok(Body::Empty))?
             }
-            Method::Complete if cfg!(feature = "completion") => self.complete(envelope, payload)?,
+            Method::Complete if cfg!(feature = "completion") => self.complete(envelope)?,
             Method::Discover | Method::Listen
                 if cfg!(feature = "stateless") && !self.caller.is_stateless() =>
             {
@@ -225,12 +237,13 @@ impl<D: Device> Session<D> {
                 ));
             }
             Method::Discover if cfg!(feature = "stateless") => Body::Discover,
-            Method::Listen if CAN_LISTEN => self.listen(envelope, payload)?,
+            Method::Listen if CAN_LISTEN => self.listen(envelope)?,
             _ => {
                 let name = Text::of(member(Member::Method)).map_or(&[][..], |name| name.0);
                 return Err(self.name_unknown(failure!(METHOD_NOT_FOUND, "Unknown method: "), name));
             }
-        }))
+        });
+        Ok(None)
     }
 
     /// Has `name` follow the refusal's message.
@@ -247,10 +260,12 @@ impl<D: Device> Session<D> {
     }
 
     #[inline(never)]
-    fn list(&self, kind: Kind, cursor: &[u8], id_len: usize) -> Result<Body<D>, Refusal> {
+    fn list(&self, kind: Kind, envelope: &Envelope) -> Result<Body<D>, Refusal> {
+        let (cursor, id) = (envelope.get(Member::Cursor), envelope.get(Member::Id));
+        let (cursor, id_len) = (cursor.of(envelope.text), id.end() - id.start());
         let defs = self.hub.device.definitions();
         let mut first = 0;
-        if !is_nothing(cursor) && cursor != b"\"\"" {
+        if !matches!(cursor, [] | [b'n', ..] | b"\"\"") {
             let index = Text::of(cursor).and_then(|text| number::integer(text.0));
             let index = index.filter(|index| (0..defs.len() as i64).contains(index));
             first = index.ok_or(failure!(INVALID_PARAMS, "Unknown cursor"))? as usize;

@@ -55,15 +55,16 @@ impl Host {
 
 impl<D: Device> Session<D> {
     /// Notes a request's era.
-    pub(super) fn identify(&mut self, envelope: &Envelope, payload: &[u8]) -> Result<(), Refusal> {
+    #[inline(always)]
+    pub(super) fn identify(&mut self, envelope: &Envelope) -> Result<(), Refusal> {
         match envelope.get(Member::Revision).is_some() {
-            true => self.identify_stateless(envelope, payload),
+            true => self.identify_stateless(envelope),
             false => Ok(()),
         }
     }
 
-    fn identify_stateless(&mut self, envelope: &Envelope, payload: &[u8]) -> Result<(), Refusal> {
-        let member = |member| envelope.value(member, payload);
+    fn identify_stateless(&mut self, envelope: &Envelope) -> Result<(), Refusal> {
+        let member = |member| envelope.value(member);
         let revision = Text::of(member(Member::Revision));
         let is_known = revision.is_some_and(|text| text.is(STATELESS_REVISION.as_bytes()));
         if !is_known && choice(member(Member::Revision), &REVISIONS).is_some() {
@@ -89,22 +90,21 @@ impl<D: Device> Session<D> {
     }
 
     /// What the client of the current request can be asked.
-    pub(super) fn abilities(&self, envelope: &Envelope, payload: &[u8]) -> Abilities {
+    pub(super) fn abilities(&self, envelope: &Envelope) -> Abilities {
         match self.caller.is_stateless() {
-            true => Abilities::of(envelope.value(Member::Capabilities, payload)),
+            true => Abilities::of(envelope.value(Member::Capabilities)),
             false => self.host.abilities,
         }
     }
 
     /// Starts the link afresh, for `initialize`.
-    pub(super) fn greet(&mut self, envelope: &Envelope, payload: &[u8]) {
+    pub(super) fn greet(&mut self, envelope: &Envelope) {
         self.host = Host {
             initialized: true,
             ..Host::default()
         };
         if cfg!(feature = "asking") {
-            self.host.abilities =
-                Abilities::of(envelope.param(payload, "capabilities").of(payload));
+            self.host.abilities = Abilities::of(envelope.param("capabilities").of(envelope.text));
         }
         self.forget_watches();
         self.publish_level();

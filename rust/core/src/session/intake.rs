@@ -1,6 +1,9 @@
 //! Takes messages from the receive buffer in order, one at a time, and gives their room back.
 
+use nb::Error::WouldBlock;
+
 use super::Session;
+use super::dispatch::Dispatched;
 use crate::bytes;
 use crate::device::Device;
 use crate::envelope::Envelope;
@@ -11,12 +14,13 @@ use crate::message::failure;
 /// Reads the message at `*at` in a frame's payload: the whole payload, or a member of a batch.
 /// Afterwards `*at` is the next member's place, or 0 if there is none. `None` if it is not JSON.
 #[inline(never)]
-pub fn read_message(payload: &[u8], at: &mut u16, envelope: &mut Envelope) -> Option<()> {
+pub fn read_message(envelope: &mut Envelope, at: &mut u16) -> Option<()> {
     let mut start = core::mem::take(at).into();
-    if start == 0 && payload.first() != Some(&b'{') {
-        start = first_member(payload)?;
+    if start == 0 && envelope.text.first() != Some(&b'{') {
+        start = first_member(envelope.text)?;
     }
-    let mut end = envelope.read(payload, start)?;
+    let mut end = envelope.read(start)?;
+    let payload = &*envelope.text;
     if start == 0 {
         return scan::is_end(payload, end).then_some(());
     }
@@ -32,55 +36,66 @@ pub fn read_message(payload: &[u8], at: &mut u16, envelope: &mut Envelope) -> Op
 #[inline(never)]
 fn first_member(payload: &[u8]) -> Option<usize> {
     let mut first = 0;
-    if scan::expect(payload, &mut first, b'[').is_none() || scan::peek(payload, &mut first) == b']'
+    if scan::expect(payload, &mut first, b'[').is_none() || scan::peek(payload, &mut first)? == b']'
     {
         return Some(0);
     }
-    let end = Scanner::default().value_end(payload, 0)?;
-    scan::is_end(payload, end.get()).then_some(first)
+    let mut scanner = Scanner::new(payload);
+    scan::is_end(payload, scanner.value_end(0)?.get()).then_some(())?;
+    // What is too deep has not been checked, so such a batch is refused as one message.
+    Some(if scanner.too_deep { 0 } else { first })
 }
 
 impl<D: Device> Session<D> {
-    /// Serves the next message, if the last has been answered. Gives whether it did.
+    /// Takes the next message of the first `waiting` bytes, if the last has been answered. Its
+    /// handler is left to the caller, and so has the stack that reading it took.
     #[inline(never)]
-    pub(super) fn intake(&mut self, frames: &mut [u8], now: u32) -> bool {
-        self.find_cancellations(frames, now);
-        if self.answer.is_some() || self.after.is_some() {
-            return false;
-        }
-        let Some(frame) = Frame::at(frames, 0) else {
-            return false;
-        };
-        let payload = frames
-            .get_mut(frame.start()..frame.end())
-            .unwrap_or_default();
-        let mut envelope = Envelope::EMPTY;
-        let mut next = self.batch_at;
+    pub(super) fn intake(&mut self, waiting: u16) -> Dispatched<D> {
+        let device = self.hub.device;
+        device.inbox(self.link.index(), 0..waiting.into(), |frames| {
+            let mut frame = Frame::at(frames, 0).ok_or(WouldBlock)?;
+            let is_free = self.answer.is_none() && self.after.is_none();
+            // A message that is about to be served in any case need not be read twice.
+            if is_free && self.inspected == 0 && frames.get(frame.start()) == Some(&b'{') {
+                self.inspected = frame.end() as u16;
+            }
+            if self.inspected < waiting {
+                self.find_cancellations(frames);
+                // One of them may have marked this frame.
+                frame = Frame::at(frames, 0).ok_or(WouldBlock)?;
+            }
+            let payload = frames.get_mut(frame.start()..frame.end());
+            self.take(frame, payload.filter(|_| is_free).ok_or(WouldBlock)?)
+        })
+    }
+
+    #[inline(always)]
+    fn take(&mut self, frame: Frame, payload: &mut [u8]) -> Dispatched<D> {
+        let (mut envelope, mut next) = (Envelope::new(payload), self.batch_at);
         self.id.clear();
         self.caller = Default::default();
-        if frame.is_too_large() || read_message(payload, &mut next, &mut envelope).is_none() {
-            self.refuse_frame(match frame.is_too_large() {
+        let mut job = None;
+        if read_message(&mut envelope, &mut next).is_some() {
+            job = self.dispatch(&mut envelope, frame.is_cancelled())?;
+        } else {
+            // A frame that is too large has no payload here.
+            self.conclude(Err(match frame.is_too_large() {
                 true => failure!(FRAME_TOO_LARGE, "The message is longer than maxMessageSize"),
                 false => failure!(INVALID_JSON, "The message is not valid UTF-8 JSON"),
-            });
-        } else if self
-            .dispatch(&envelope, payload, frame.is_cancelled(), now)
-            .is_err()
-        {
-            return false;
+            }));
         }
         self.batch_at = next;
         if next == 0 {
             self.spent = frame.end() as u16;
         }
-        true
+        Ok(job)
     }
 
     /// Frees the first frame if nothing needs it any more. Gives its size.
     ///
     /// This comes before the reply is sent: on seeing that, the host may fill the window again.
     #[inline(never)]
-    pub(super) fn release_frame(&mut self, waiting: usize) -> usize {
+    pub(super) fn release_frame(&mut self) -> u16 {
         if self.answer.is_none() {
             self.long_id = Span::NONE;
         }
@@ -89,16 +104,19 @@ impl<D: Device> Session<D> {
         }
         let spent = core::mem::take(&mut self.spent);
         self.inspected = self.inspected.saturating_sub(spent);
-        self.discard_input(self.link.index(), spent.into());
-        waiting.min(spent.into())
+        self.discard_input(self.link.index(), spent);
+        spent
     }
 
     /// Removes the first `count` bytes of the receive buffer, which are whole frames.
     #[inline(never)]
-    pub(super) fn discard_input(&mut self, index: usize, count: usize) {
+    pub(super) fn discard_input(&mut self, index: usize, count: u16) {
         let device = self.hub.device;
-        let shift =
-            |start, end| device.inbox(index, start..end, |part| bytes::shift_down(part, count));
+        let shift = |start: u16, end: u16| {
+            device.inbox(index, start.into()..end.into(), |part| {
+                bytes::shift_down(part, count.into())
+            })
+        };
         // Whole frames move without the lock. Only the rest moves under it.
         let mut moved = count;
         while count != 0

@@ -10,6 +10,7 @@ mod intake;
 mod invoke;
 mod output;
 mod pending;
+mod render;
 mod resume;
 mod subscribe;
 mod token;
@@ -21,13 +22,14 @@ use crate::event::Events;
 use crate::handle::Link;
 use crate::hub::Hub;
 use crate::json::scan::Span;
+use crate::json::write::Position;
 use crate::mailbox::Mailbox;
 use crate::message::Body;
 use crate::reply::Reply;
 use crate::watch::{Notice, Watch};
 use era::{Caller, Host};
 pub use fragment::Fragment;
-use output::{Outgoing, Round};
+use output::{Message, Round};
 pub use pending::Pending;
 use subscribe::Watches;
 use token::Token;
@@ -68,21 +70,26 @@ pub struct Session<D: Device> {
     watches: [Watches; Notice::IS_COMPILED as usize],
 
     round: Round,
-    outgoing: Outgoing<D>,
+    /// The message that is being sent, and how far that has come.
+    outgoing: Option<Message<D>>,
+    position: Position,
     /// The answer of the pending call that is being sent.
     taken: Option<&'static mut Reply>,
     /// Runs once every fragment has left. Until then nothing else is served.
     after: Option<Hook>,
 
+    /// The time of the current poll.
+    now: u32,
     heard_at: u32,
-    /// Since when output has stood still, and how many fragments had left then.
-    stalled: Option<(u32, u32)>,
+    /// While output stands still: the low bits of the count of fragments that have left.
+    stalled_at: Option<u16>,
+    stalled_since: u32,
 }
 
 /// The shared state at the start of a poll.
 struct View {
     link: Link,
-    settled: usize,
+    settled: u16,
     is_mid_frame: bool,
     heard: bool,
     broken: bool,
@@ -149,17 +156,21 @@ impl<D: Device> Session<D> {
             events: Events::new(events),
             watches: core::array::from_fn(|_| Watches::new(core::mem::take(&mut watches))),
             round: Round::default(),
-            outgoing: Outgoing::NONE,
+            outgoing: None,
+            position: Position::default(),
             taken: None,
             after: None,
+            now: 0,
             heard_at: 0,
-            stalled: None,
+            stalled_at: None,
+            stalled_since: 0,
         }
     }
 
     /// Acts on cancellations, serves at most one request, and sends what the link has credit for.
     /// Gives the milliseconds until the next poll is due, unless the device is woken first.
     fn poll(&mut self, index: usize, now: u32) -> u32 {
+        self.now = now;
         let Some(view) = self.mailbox.lock(|shared| {
             Some(View {
                 link: shared.open,
@@ -180,61 +191,60 @@ impl<D: Device> Session<D> {
         if view.link == Link::NONE {
             return FOREVER;
         }
-        let limits = self.hub.device.limits();
         let mut wait = FOREVER;
-
-        if view.broken {
-            self.give_up(DropReason::Overrun);
+        if view.broken || view.is_mid_frame {
+            wait = self.watch_input(view.broken, view.heard || view.settled != 0);
         }
-        if view.heard || view.settled != 0 {
-            self.heard_at = now;
-        }
-        if view.is_mid_frame && self.closing.is_none() {
-            match remaining(self.heard_at.wrapping_add(limits.frame_timeout_ms), now) {
-                Some(left) => wait = left,
-                None => self.give_up(DropReason::HalfFrame),
-            }
-        }
-
         let mut waiting = view.settled;
         let mut advanced = false;
         if waiting != 0 && self.closing.is_none() {
-            let device = self.hub.device;
-            advanced = device.inbox(index, 0..waiting, |frames| self.intake(frames, now));
-            waiting -= self.release_frame(waiting);
+            let taken = self.intake(waiting);
+            advanced = taken.is_ok();
+            if let Ok(Some(job)) = &taken {
+                self.run(job);
+            }
+            waiting = waiting.saturating_sub(self.release_frame());
         }
-        let (finished, next) = self.output(&view, now);
+        advanced |= self.transmit(view.credits, view.confirmed);
+        if self.outgoing.is_some() || self.after.is_some() || self.closing.is_some() {
+            wait = wait.min(self.watch_stall(view.credits, view.confirmed));
+        } else {
+            self.stalled_at = None;
+        }
         if self.has_pending() {
-            wait = wait.min(self.expire(now));
+            wait = wait.min(self.expire());
         }
         if self.long_id.is_some() {
-            waiting -= self.release_frame(waiting);
+            waiting = waiting.saturating_sub(self.release_frame());
         }
         // Requests are waiting, and what held them up may be over.
-        if waiting != 0 && (advanced || finished) {
-            return 0;
-        }
-        wait.min(next)
+        if waiting != 0 && advanced { 0 } else { wait }
     }
 
-    /// Sends what it can and watches for a stall. Gives whether a message or the wait after one
-    /// ended, and the milliseconds until it should be called again.
-    fn output(&mut self, view: &View, now: u32) -> (bool, u32) {
-        let finished = self.transmit(
-            view.credits.wrapping_add(view.confirmed),
-            view.confirmed,
-            now,
-        );
-        if self.outgoing.source.is_some() || self.after.is_some() || self.closing.is_some() {
-            return (finished, self.watch_stall(view, now));
-        }
-        self.stalled = None;
-        (finished, FOREVER)
-    }
-
+    /// Gives up on a link that overran its window, or fell silent in the middle of a frame.
+    /// Gives the milliseconds until that silence would be too long.
     #[inline(never)]
-    fn watch_stall(&mut self, view: &View, now: u32) -> u32 {
-        let confirmed = view.confirmed;
+    fn watch_input(&mut self, is_broken: bool, is_heard: bool) -> u32 {
+        let now = self.now;
+        if is_heard {
+            self.heard_at = now;
+        }
+        let limit = self.hub.device.limits().frame_timeout_ms;
+        let reason = match remaining(self.heard_at.wrapping_add(limit), now) {
+            _ if self.closing.is_some() => return FOREVER,
+            _ if is_broken => DropReason::Overrun,
+            Some(left) => return left,
+            None => DropReason::HalfFrame,
+        };
+        self.give_up(reason);
+        FOREVER
+    }
+
+    /// Drops a link whose output has stood still for too long. Gives the milliseconds until it
+    /// should be tried again.
+    #[inline(never)]
+    fn watch_stall(&mut self, credits: u32, confirmed: u32) -> u32 {
+        let now = self.now;
         let is_still = self.mailbox.lock_if(self.link, |shared| {
             shared.awaited = shared.confirmed == confirmed;
             Some(shared.awaited)
@@ -242,18 +252,16 @@ impl<D: Device> Session<D> {
         if is_still != Some(true) {
             return 0;
         }
-        let since = match self.stalled {
-            Some((since, at)) if at == confirmed => since,
-            _ => now,
-        };
-        self.stalled = Some((since, confirmed));
+        if self.stalled_at.replace(confirmed as u16) != Some(confirmed as u16) {
+            self.stalled_since = now;
+        }
         let limit = self.hub.device.limits().stall_timeout_ms;
-        let Some(left) = remaining(since.wrapping_add(limit), now) else {
+        let Some(left) = remaining(self.stalled_since.wrapping_add(limit), now) else {
             self.drop_link(self.closing.unwrap_or(DropReason::Stalled));
             return 0;
         };
-        let has_credit = self.sent().wrapping_sub(confirmed) < view.credits;
-        if self.outgoing.source.is_some() && has_credit {
+        let has_credit = self.sent().wrapping_sub(confirmed) < credits;
+        if self.outgoing.is_some() && has_credit {
             left.min(RETRY_MS)
         } else {
             left
@@ -261,11 +269,7 @@ impl<D: Device> Session<D> {
     }
 
     /// The link is out of step. Its calls stop now; it is dropped once the error has left.
-    #[inline(never)]
     fn give_up(&mut self, reason: DropReason) {
-        if self.closing.is_some() {
-            return;
-        }
         self.closing = Some(reason);
         self.mailbox.lock_if(self.link, |shared| {
             shared.broken = true;
@@ -296,7 +300,7 @@ impl<D: Device> Session<D> {
         self.events.clear();
         self.forget_watches();
         self.host = Host::default();
-        (self.answer, self.closing, self.stalled) = (None, None, None);
+        (self.answer, self.closing, self.stalled_at) = (None, None, None);
         (self.round, self.long_id) = (Round::default(), Span::NONE);
         (self.spent, self.batch_at, self.inspected) = (0, 0, 0);
         self.mailbox.sent.store(0, Relaxed);

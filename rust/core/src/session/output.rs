@@ -8,14 +8,12 @@ use super::Session;
 use super::era::Caller;
 use super::pending::take_lowest;
 use crate::ask::NonForms;
-use crate::code;
-use crate::device::{Cancel, Device, DropReason};
-use crate::frame::PREFIX;
-use crate::json::write::{Flow, Full, Position, Writer};
-use crate::message::{self, Body, Response, failure};
+use crate::device::{Cancel, Device};
+use crate::json::write::Position;
+use crate::message::{Body, failure};
 use crate::reply::{Outcome, Reply};
 use crate::ticket::State;
-use crate::watch::{Notice, Subject};
+use crate::watch::Subject;
 
 /// What is left of the current round, beside the events.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +23,8 @@ pub struct Round {
     answer: bool,
     notices: bool,
     pub farewell: bool,
+    /// False once it is known to be over.
+    is_open: bool,
 }
 
 impl Round {
@@ -35,6 +35,7 @@ impl Round {
         answer: false,
         notices: false,
         farewell: true,
+        is_open: true,
     };
 
     /// Leaves out a slot that has been freed.
@@ -44,75 +45,83 @@ impl Round {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum Source {
+/// A message that is being sent.
+pub enum Message<D: Device> {
+    /// The first of the round's events.
     Event,
     Progress {
         slot: u8,
         done: u32,
         total: u32,
     },
+    /// A pending call's answer or questions.
     Pending {
         slot: u8,
+        body: Body<D>,
     },
+    /// The session's `answer`.
     Answer,
     /// A listener's place, and what it is told.
     Notice(u8, Subject),
+    /// Why the link is closing.
     Farewell,
 }
 
-/// The message that is being sent.
-pub struct Outgoing<D: Device> {
-    /// `None` between messages.
-    pub source: Option<Source>,
-    pub body: Body<D>,
-    pub position: Position,
-    /// The payload's length, or 0 until it has been measured.
-    pub len: u16,
-}
-
-impl<D: Device> Outgoing<D> {
-    pub const NONE: Self = Self {
-        source: None,
-        body: Body::Empty,
-        position: Position::START,
-        len: 0,
-    };
-}
-
 impl<D: Device> Session<D> {
+    /// A quick look, which spares [`Self::next_message`] when there is surely none.
+    pub(super) fn may_have_output(&self) -> bool {
+        self.answer.is_some()
+            || self.round.is_open
+            || self.mailbox.is_posted()
+            || self.has_notices()
+    }
+
+    fn has_notices(&self) -> bool {
+        self.watches.first().is_some_and(|watches| watches.is_due())
+    }
+
     /// Starts the next message that anyone awaits. Gives whether there is one.
     #[inline(never)]
-    pub(super) fn next_message(&mut self, now: u32) -> bool {
+    pub(super) fn next_message(&mut self) -> bool {
         let mut is_new_round = false;
         loop {
-            self.outgoing.source = self.next_of_round(now);
-            let Some(source) = self.outgoing.source else {
+            if !self.round.is_open {
                 if is_new_round || self.closing.is_some() || !self.start_round() {
                     return false;
                 }
                 is_new_round = true;
-                continue;
-            };
-            (self.outgoing.position, self.outgoing.len) = (Position::START, 0);
-            if !(cfg!(feature = "stateless") && self.is_unwanted(source)) {
+            }
+            self.choose();
+            if self.outgoing.is_none() {
+                self.round.is_open = false;
+            } else if cfg!(feature = "stateless") && self.is_unwanted() {
+                self.finish_message();
+                // Its slot or its buffer is free now, and a request may be waiting for that.
+                self.hub.device.wake();
+                if self.after.is_some() {
+                    return false;
+                }
+                is_new_round = false;
+            } else {
+                self.position = Position::default();
                 return true;
             }
-            self.finish_message();
-            // Its slot or its buffer is free now, and a request may be waiting for that.
-            self.hub.device.wake();
-            if self.after.is_some() {
-                return false;
-            }
-            is_new_round = false;
         }
     }
 
     /// Gives whether the new round has anything in it.
     fn start_round(&mut self) -> bool {
-        let mut was_posted = false;
+        let was_posted = self.mailbox.is_posted() && self.collect().is_some();
+        self.round.answer = self.answer.is_some();
+        self.round.notices = self.has_notices();
+        self.round.is_open = was_posted || self.round.answer || self.round.notices;
+        self.round.is_open
+    }
+
+    /// Takes into the round what other threads have posted.
+    #[inline(never)]
+    fn collect(&mut self) -> Option<()> {
         self.mailbox.collect(self.link, |shared| {
-            was_posted = true;
             if cfg!(feature = "events") {
                 self.events.clear();
                 core::mem::swap(&mut shared.events, &mut self.events);
@@ -124,43 +133,33 @@ impl<D: Device> Session<D> {
             {
                 watches.updated |= core::mem::take(&mut watched.updated);
             }
-        });
-        self.round.answer = self.answer.is_some();
-        self.round.notices = self.watches.first().is_some_and(|watches| watches.is_due());
-        was_posted || self.round.answer || self.round.notices
+        })
     }
 
-    /// Sets the outgoing body too, for a source that has one.
+    /// Makes the round's next message the outgoing one, if it has another.
     #[inline(always)]
-    fn next_of_round(&mut self, now: u32) -> Option<Source> {
+    fn choose(&mut self) {
         if self.closing.is_some() {
-            self.outgoing.body = Body::Error(match self.closing {
-                Some(DropReason::Overrun) => failure!(
-                    FRAME_TOO_LARGE,
-                    "Writes overran the window; dropping the link"
-                ),
-                _ => failure!(PARSE_ERROR, "Half a frame, then silence; dropping the link"),
-            });
-            return core::mem::take(&mut self.round.farewell).then_some(Source::Farewell);
+            self.outgoing = core::mem::take(&mut self.round.farewell).then_some(Message::Farewell);
+        } else if !self.events.is_empty() {
+            self.outgoing = Some(Message::Event);
+        } else if self.has_pending() && self.round.progress | self.round.answers != 0 {
+            self.choose_pending();
+        } else if core::mem::take(&mut self.round.answer) && self.answer.is_some() {
+            self.round.is_open = self.round.notices;
+            self.outgoing = Some(Message::Answer);
+        } else if let Some(watches) = self.watches.first_mut()
+            && self.round.notices
+            // A listener hears nothing before its acknowledgement.
+            && !matches!(self.answer, Some(Body::Listening(_)))
+        {
+            let notice = watches.next();
+            self.outgoing = notice.map(|(listener, subject)| Message::Notice(listener, subject));
         }
-        if !self.events.is_empty() {
-            return Some(Source::Event);
-        }
-        if self.has_pending() && self.round.progress | self.round.answers != 0 {
-            return Some(self.next_of_pending(now));
-        }
-        if core::mem::take(&mut self.round.answer) {
-            self.outgoing.body = self.answer?;
-            return Some(Source::Answer);
-        }
-        // A listener hears nothing before its acknowledgement.
-        let is_due = self.round.notices && !matches!(self.answer, Some(Body::Listening(_)));
-        let notice = self.watches.first_mut().filter(|_| is_due)?.next();
-        notice.map(|(listener, subject)| Source::Notice(listener, subject))
     }
 
     #[inline(never)]
-    fn next_of_pending(&mut self, now: u32) -> Source {
+    fn choose_pending(&mut self) {
         if let Some(slot) = take_lowest(&mut self.round.progress) {
             let progress = self.mailbox.lock(|shared| {
                 // This is the latest value, and sending it again would not be progress.
@@ -168,11 +167,9 @@ impl<D: Device> Session<D> {
                 Some(shared.tickets.get(slot)?.progress)
             });
             let (done, total) = progress.unwrap_or_default();
-            return Source::Progress {
-                slot: slot as u8,
-                done,
-                total,
-            };
+            let slot = slot as u8;
+            self.outgoing = Some(Message::Progress { slot, done, total });
+            return;
         }
         let slot = take_lowest(&mut self.round.answers).unwrap_or(0);
         let stateless = self
@@ -200,26 +197,22 @@ impl<D: Device> Session<D> {
                 .as_deref()
                 .map(Reply::records)
                 .unwrap_or_default();
-            body = self.park(slot, NonForms::of::<D>(questions), now);
+            body = self.park(slot, NonForms::of::<D>(questions));
         } else if cfg!(feature = "asking") && state != State::Answered {
             // Its questions are moot.
             self.taken.iter_mut().for_each(|reply| reply.recycle::<D>());
         }
-        self.outgoing.body = body;
-        Source::Pending { slot: slot as u8 }
+        let slot = slot as u8;
+        self.outgoing = Some(Message::Pending { slot, body });
     }
 
     /// Whether the 2026 revision leaves this message out: its request has been answered as
     /// input-required, or was cancelled by a host that expects nothing more.
     #[inline(never)]
-    fn is_unwanted(&self, source: Source) -> bool {
-        let (slot, is_answer) = match source {
-            Source::Progress { slot, .. } => (slot.into(), false),
-            Source::Pending { slot } => (slot.into(), true),
-            Source::Answer => {
-                let is_cancelled = matches!(self.outgoing.body, Body::Error(failure) if failure.code == code::CANCELLED);
-                return is_cancelled && self.host.is_stateless() && self.caller.is_stateless();
-            }
+    fn is_unwanted(&self) -> bool {
+        let (slot, is_answer) = match self.outgoing {
+            Some(Message::Progress { slot, .. }) => (slot.into(), false),
+            Some(Message::Pending { slot, .. }) => (slot.into(), true),
             _ => return false,
         };
         let is_cancelled = || self.ticket(slot, |ticket| ticket.cancelled) == Some(Cancel::Client);
@@ -230,75 +223,18 @@ impl<D: Device> Session<D> {
         })
     }
 
-    /// Writes the current message, or the part of it that `out` is for.
-    #[inline(never)]
-    pub(super) fn write_message(&self, out: &mut Writer) -> Flow {
-        let (device, request) = (self.hub.device, PREFIX..PREFIX + self.long_id.end());
-        device.inbox(self.link.index(), request, |payload| {
-            self.write(out, payload)
-        })
-    }
-
-    /// `payload` is the latest request, as far as its `id` if that was too long to copy.
-    fn write(&self, out: &mut Writer, payload: &[u8]) -> Flow {
-        let body = self.outgoing.body;
-        let call = |slot: u8| self.calls.get(usize::from(slot)).ok_or(Full);
-        let (id, reply, caller): (&[u8], _, _) = match (self.outgoing.source.ok_or(Full)?, body) {
-            (Source::Answer, Body::Listening(listener)) if Notice::IS_COMPILED => {
-                return self.write_notice(out, listener, Subject::Begun);
-            }
-            (Source::Answer, _) if self.long_id.is_some() => {
-                (self.long_id.of(payload), Some(&self.reply), self.caller)
-            }
-            (Source::Answer, _) => (&self.id, Some(&self.reply), self.caller),
-            (Source::Pending { slot }, _) if cfg!(feature = "pending") => {
-                (&call(slot)?.id, self.taken.as_deref(), call(slot)?.caller)
-            }
-            (Source::Event, _) if cfg!(feature = "events") => {
-                return self.events.front().ok_or(Full)?.write(out);
-            }
-            (Source::Progress { slot, done, total }, _) if cfg!(feature = "pending") => {
-                return message::write_progress(out, &call(slot)?.token, done, total);
-            }
-            (Source::Notice(listener, subject), _) if Notice::IS_COMPILED => {
-                return self.write_notice(out, listener, subject);
-            }
-            _ => (&[], None, Caller::default()),
-        };
-        let response = Response {
-            id,
-            body,
-            records: reply.map(Reply::records).unwrap_or_default(),
-            stateless: caller.is_stateless(),
-        };
-        response.write(out, self.hub)
-    }
-
-    fn write_notice(&self, out: &mut Writer, listener: u8, subject: Subject) -> Flow {
-        let watches = &*self.watches.first().ok_or(Full)?.table;
-        Notice {
-            watches,
-            listener,
-            subject,
-        }
-        .write(out)
-    }
-
     /// Frees what the current message held, whether or not it was sent whole.
     #[inline(never)]
     pub(super) fn finish_message(&mut self) {
-        let Some(source) = self.outgoing.source.take() else {
-            return;
-        };
-        match source {
-            Source::Answer => {
+        match self.outgoing.take() {
+            Some(Message::Answer) => {
                 (self.answer, self.caller) = (None, Caller::default());
                 self.after = self.reply.finish::<D>();
             }
-            Source::Event if cfg!(feature = "events") => return self.events.pop(),
-            Source::Pending { slot } if cfg!(feature = "pending") => {
+            Some(Message::Event) if cfg!(feature = "events") => return self.events.pop(),
+            Some(Message::Pending { slot, body }) if cfg!(feature = "pending") => {
                 let mut reply = self.taken.take();
-                match (self.outgoing.body, &mut reply) {
+                match (body, &mut reply) {
                     (Body::Questions(number), Some(questions)) if cfg!(feature = "asking") => {
                         questions.reset::<D>(Outcome::Done);
                         self.ticket(slot.into(), |ticket| {

@@ -50,10 +50,12 @@ impl<D: Device> Session<D> {
     }
 
     /// The slot of the pending call with this `id`.
+    #[inline(always)]
     pub(super) fn slot_of(&self, id: &[u8]) -> Option<usize> {
         (self.has_pending() && !id.is_empty()).then(|| self.search(id))?
     }
 
+    #[inline(never)]
     fn search(&self, id: &[u8]) -> Option<usize> {
         slots(self.busy).find(|&slot| {
             self.calls
@@ -87,11 +89,10 @@ impl<D: Device> Session<D> {
         &mut self,
         def: &'static D::Def,
         token: &[u8],
-        now: u32,
     ) -> Result<Request, Refusal> {
         let token = self.progress_token(token)?;
         if cfg!(all(feature = "asking", feature = "stateless")) {
-            self.make_room(now);
+            self.make_room();
         }
         let (link, busy) = (self.link, self.busy);
         let request = self.mailbox.lock(|shared| {
@@ -114,7 +115,7 @@ impl<D: Device> Session<D> {
             limit => limit,
         };
         if let Some(call) = self.calls.get_mut(request.slot()) {
-            call.deadline = now.wrapping_add(limit.min(i32::MAX as u32));
+            call.deadline = self.now.wrapping_add(limit.min(i32::MAX as u32));
             call.asked
                 .iter_mut()
                 .for_each(|asked| asked.is_open = false);
@@ -138,21 +139,21 @@ impl<D: Device> Session<D> {
         withdrawn.inspect(|()| self.busy &= !bit).is_some()
     }
 
-    pub(super) fn cancel_by_id(&mut self, id: &[u8], now: u32) {
+    pub(super) fn cancel_by_id(&mut self, id: &[u8]) {
         if let Some(slot) = self.slot_of(id) {
-            self.cancel(slot, Cancel::Client, now);
+            self.cancel(slot, Cancel::Client);
         }
     }
 
-    pub(super) fn cancel_all(&mut self, reason: Cancel, now: u32) {
+    pub(super) fn cancel_all(&mut self, reason: Cancel) {
         for slot in slots(self.busy) {
-            self.cancel(slot, reason, now);
+            self.cancel(slot, reason);
         }
     }
 
     /// Runs the cancel hook and starts the grace period, unless the call has ended or been
     /// cancelled before. Gives whether it did.
-    pub(super) fn cancel(&mut self, slot: usize, reason: Cancel, now: u32) -> bool {
+    pub(super) fn cancel(&mut self, slot: usize, reason: Cancel) -> bool {
         let Some((def, request, mut is_parked)) = self.ticket(slot, |ticket| {
             let is_first = ticket.state == State::Open && ticket.cancelled.is_none();
             is_first.then(|| ticket.cancelled = Some(reason))?;
@@ -161,7 +162,7 @@ impl<D: Device> Session<D> {
             return false;
         };
         if let Some(call) = self.calls.get_mut(slot) {
-            call.deadline = now.wrapping_add(self.hub.device.limits().grace_ms);
+            call.deadline = self.now.wrapping_add(self.hub.device.limits().grace_ms);
             is_parked |= call.asked.first().is_some_and(|asked| asked.is_open);
         }
         if !def.cancel(request, reason) && is_parked {
@@ -172,16 +173,17 @@ impl<D: Device> Session<D> {
     }
 
     /// Acts on deadlines that have come, and gives the milliseconds until the next.
-    pub(super) fn expire(&mut self, now: u32) -> u32 {
+    #[inline(never)]
+    pub(super) fn expire(&mut self) -> u32 {
         let mut wait = FOREVER;
         for slot in slots(self.busy) {
             if let Some(left) = self
                 .calls
                 .get(slot)
-                .and_then(|call| remaining(call.deadline, now))
+                .and_then(|call| remaining(call.deadline, self.now))
             {
                 wait = wait.min(left);
-            } else if self.cancel(slot, Cancel::Timeout, now) {
+            } else if self.cancel(slot, Cancel::Timeout) {
                 wait = 0;
             } else {
                 self.mailbox.lock(|shared| {
@@ -203,7 +205,7 @@ impl<D: Device> Session<D> {
         if !self.has_pending() {
             return;
         }
-        self.cancel_all(Cancel::LinkLost, 0);
+        self.cancel_all(Cancel::LinkLost);
         for slot in slots(self.busy) {
             self.end_call(slot);
         }

@@ -60,7 +60,8 @@ impl<D: Device> Session<D> {
     }
 
     /// Gives the message that puts a slot's questions.
-    pub(super) fn park(&mut self, slot: usize, non_forms: NonForms, now: u32) -> Body<D> {
+    pub(super) fn park(&mut self, slot: usize, non_forms: NonForms) -> Body<D> {
+        let now = self.now;
         let number = self.asked(slot).map_or(0, |asked| {
             // The time keeps a number from before a restart from matching one after it.
             let mixed = (asked.number ^ now)
@@ -88,20 +89,20 @@ impl<D: Device> Session<D> {
 
     /// If every slot is taken, ends the call that is nearest to its time limit among those that wait
     /// for a 2026 client to call again, since that may never happen.
-    pub(super) fn make_room(&mut self, now: u32) -> Option<()> {
+    pub(super) fn make_room(&mut self) -> Option<()> {
         let mut nearest = None;
         for (slot, call) in self.calls.iter().enumerate() {
             if self.busy >> slot & 1 == 0 {
                 return None;
             }
-            let left = call.deadline.wrapping_sub(now) as i32;
+            let left = call.deadline.wrapping_sub(self.now) as i32;
             let is_nearer = nearest.is_none_or(|(least, _)| left < least);
             if call.asked.first()?.is_open && call.id.is_empty() && is_nearer {
                 nearest = Some((left, slot));
             }
         }
         let (_, slot) = nearest?;
-        let has_stopped = self.cancel(slot, Cancel::Timeout, now)
+        let has_stopped = self.cancel(slot, Cancel::Timeout)
             && self.ticket(slot, |ticket| Some(ticket.state))? != State::Open;
         has_stopped.then(|| self.end_call(slot))
     }
@@ -125,56 +126,48 @@ impl<D: Device> Session<D> {
         &mut self,
         def: &'static D::Def,
         arguments: Span,
-        envelope: &Envelope,
-        payload: &mut [u8],
-        now: u32,
-    ) -> Served<D> {
-        let state = Text::of(envelope.value(Member::RequestState, payload));
+        envelope: &mut Envelope,
+    ) -> Served {
+        let state = Text::of(envelope.value(Member::RequestState));
         let parked = state.and_then(|state| self.parked(state.0));
         let is_same = |&(parked, request): &(&D::Def, Request)| {
             self.calls.get(request.slot()).is_some_and(|call| {
                 let asked = call.asked.first().map(|asked| asked.arguments);
                 core::ptr::eq(parked, def)
                     && call.id.is_empty()
-                    && asked == Some(digest(arguments.of(payload)))
+                    && asked == Some(digest(arguments.of(envelope.text)))
             })
         };
         let (_, request) = parked.filter(is_same).ok_or(failure!(
             INVALID_PARAMS,
             "The requestState is unknown, used, expired or another call's; nothing was run"
         ))?;
-        let token = self.progress_token(envelope.value(Member::ProgressToken, payload))?;
-        let abilities = self.abilities(envelope, payload);
+        let token = self.progress_token(envelope.value(Member::ProgressToken))?;
+        let abilities = self.abilities(envelope);
         self.ticket(request.slot(), |ticket| {
             ticket.wants_progress = !token.is_empty();
             ticket.asking.first_mut()?.abilities = abilities;
             Some(())
         });
         self.attach(request.slot(), token);
-        Ok(self.resume_with_responses(def, request, envelope, payload, now))
+        self.resume_with_responses(def, request, envelope);
+        Ok(())
     }
 
     pub(super) fn resume_with_responses(
         &mut self,
         def: &'static D::Def,
         request: Request,
-        envelope: &Envelope,
-        payload: &mut [u8],
-        now: u32,
-    ) -> Option<Body<D>> {
+        envelope: &mut Envelope,
+    ) {
         let answers = (Span::NONE, envelope.get(Member::InputResponses));
-        self.resume(def, request, answers, payload, now)
+        self.answer = None;
+        self.resume(def, request, answers, envelope.text);
     }
 
     /// Takes a host's response. One that no call waits for is ignored.
-    pub(super) fn take_response(
-        &mut self,
-        envelope: &Envelope,
-        payload: &mut [u8],
-        now: u32,
-    ) -> Option<Body<D>> {
-        let id =
-            Text::of(envelope.value(Member::Id, payload)).filter(|_| envelope.flaw.is_none())?;
+    pub(super) fn take_response(&mut self, envelope: &mut Envelope) -> Option<()> {
+        let id = Text::of(envelope.value(Member::Id)).filter(|_| envelope.found.flaw.is_none())?;
         let (number, key) =
             id.0.split_at_checked(id.0.iter().position(|&byte| byte == b':')?)?;
         let (def, request) = self.parked(number)?;
@@ -184,9 +177,9 @@ impl<D: Device> Session<D> {
             .filter(|call| !call.caller.is_stateless())?;
         // Whatever the hook answers goes to the call that asked.
         self.id.set(&call.id);
-        let key = Span::around(key.get(1..)?, payload);
+        let key = Span::around(key.get(1..)?, envelope.text);
         let answers = (key, envelope.get(Member::Result));
-        self.resume(def, request, answers, payload, now)
+        self.resume(def, request, answers, envelope.text)
     }
 
     fn resume(
@@ -195,8 +188,7 @@ impl<D: Device> Session<D> {
         request: Request,
         (key, value): (Span, Span),
         payload: &mut [u8],
-        now: u32,
-    ) -> Option<Body<D>> {
+    ) -> Option<()> {
         let asked = self.asked(request.slot())?;
         asked.is_open = false;
         let answers = Answers {
@@ -222,6 +214,7 @@ impl<D: Device> Session<D> {
         );
         (call.answers, call.focus) = (Some(&answers), Some(Span::NONE));
         let status = self.hub.device.resume(&mut call);
-        self.conclude_call(def, request, status, now)
+        self.conclude_call(def, request, status);
+        Some(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::dispatch::Refusal;
-use super::output::Source;
+use super::output::Message;
 use super::pending::take_lowest;
 use crate::bytes;
 use crate::device::{Device, Kind};
@@ -118,8 +118,8 @@ impl<D: Device> Session<D> {
     /// The place of a watch, which is added unless it is there.
     fn watch(&mut self, role: Role, text: &[u8]) -> Result<u8, Refusal> {
         // A notice that is being sent still reads its places, even if they have been freed.
-        let is_read = |place: usize| match self.outgoing.source {
-            Some(Source::Notice(listener, subject)) => {
+        let is_read = |place: usize| match self.outgoing {
+            Some(Message::Notice(listener, subject)) => {
                 place == usize::from(listener) || subject == Subject::Resource(place as u8)
             }
             _ => false,
@@ -163,13 +163,8 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves `resources/subscribe`, or `resources/unsubscribe`.
-    pub(super) fn subscribe(
-        &mut self,
-        on: bool,
-        envelope: &Envelope,
-        payload: &mut [u8],
-    ) -> Result<(), Refusal> {
-        let value = envelope.get(Member::Uri).of_mut(payload);
+    pub(super) fn subscribe(&mut self, on: bool, envelope: &mut Envelope) -> Result<(), Refusal> {
+        let value = envelope.get(Member::Uri).of_mut(envelope.text);
         if on {
             return self.watch_resource(OLDER_HOST, value);
         }
@@ -181,12 +176,8 @@ impl<D: Device> Session<D> {
     }
 
     /// Serves `subscriptions/listen`. A resource that does not exist is left out.
-    pub(super) fn listen(
-        &mut self,
-        envelope: &Envelope,
-        payload: &mut [u8],
-    ) -> Result<Body<D>, Refusal> {
-        let filter = envelope.param(payload, "notifications").of(payload);
+    pub(super) fn listen(&mut self, envelope: &mut Envelope) -> Result<Body<D>, Refusal> {
+        let filter = envelope.param("notifications").of(envelope.text);
         let wants = |name: &str| {
             cfg!(feature = "dynamic") && path::find(filter, name.as_bytes()) == Ok(b"true")
         };
@@ -198,13 +189,13 @@ impl<D: Device> Session<D> {
         let lists = names
             .iter()
             .fold(0, |lists, name| lists << 1 | u8::from(wants(name)));
-        let id = envelope.value(Member::Id, payload);
+        let id = envelope.value(Member::Id);
         self.stop_listening(id);
         let listener = self.watch(Role::Listener(lists), id)?;
 
         let uris = envelope
-            .param(payload, "notifications/resourceSubscriptions")
-            .of_mut(payload);
+            .param("notifications/resourceSubscriptions")
+            .of_mut(envelope.text);
         let mut elements = Items::default();
         while uris.starts_with(b"[") && elements.advance(uris).is_some() {
             match self.watch_resource(listener, elements.value.of_mut(uris)) {

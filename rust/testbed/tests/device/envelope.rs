@@ -219,5 +219,11 @@ fn each_member_of_a_batch_is_answered_in_a_frame_of_its_own() {
         -32001,
         "JSON",
     );
+    let unchecked = format!("[{},{}oops}}{}]", batch[0], "[".repeat(32), "]".repeat(31));
+    assert_error(
+        &host.ask_raw(&unchecked),
+        -32600,
+        "Nested more than 32 deep",
+    );
     assert_eq!(device.take_log(), []);
 }

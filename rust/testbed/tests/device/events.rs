@@ -78,3 +78,15 @@ fn an_event_from_a_handler_comes_before_its_answer() {
     host.send(&call(1, "test.count", json!({})));
     assert_eq!(data(host.receive()), [json!("first"), Value::Null]);
 }
+
+#[test]
+fn an_event_whose_escapes_would_outgrow_a_frame_is_refused() {
+    let mut options = Options::default();
+    options.limits.event_size = 16384;
+    let device = Device::start(options).unwrap();
+    let mut host = device.connect(0);
+    let notify = |text: &str| device.notify(AGENTGATT_LEVEL_INFO, &text.repeat(16000));
+    assert_eq!(notify("\u{1}"), crate::too_large());
+    assert_eq!(notify("\n"), 0);
+    assert_eq!(data(host.receive()), ["\n".repeat(16000)]);
+}

@@ -154,3 +154,24 @@ fn a_dry_run_reaches_no_handler_of_any_kind_of_tool() {
     assert_eq!(ran(&device), [0; 0]);
     assert_eq!(device.link_status(0).pending, 0);
 }
+
+#[test]
+fn a_call_that_is_marked_as_a_dry_run_reaches_no_handler() {
+    let device = guarded();
+    let mut host = device.connect(0);
+    let marked = |mut request: Value, mark| {
+        request["params"]["_meta"] = json!({"agentgatt/dryRun": mark});
+        request
+    };
+    for mark in [json!(true), json!("true"), json!(1)] {
+        assert_eq!(text_of(&host.ask(&marked(dose(7), mark))), "done 2007");
+    }
+    let read = request(1, "resources/read", json!({"uri": "test:///tank.level"}));
+    assert_error(
+        &host.ask(&marked(read, json!(true))),
+        -32602,
+        "It has no dry run",
+    );
+    host.ask(&marked(dose(8), json!(false)));
+    assert_eq!(ran(&device), [2007, 2007, 2007, 8]);
+}

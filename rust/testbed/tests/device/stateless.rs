@@ -116,6 +116,15 @@ fn a_cancelled_request_gets_no_reply_unless_the_host_has_initialized() {
 }
 
 #[test]
+fn a_handler_that_stops_by_itself_is_answered() {
+    let device = Device::default();
+    device.on_call(|_, _| -i32::from(testbed_errnos.canceled));
+    let mut host = device.connect(0);
+    let reply = host.ask(&modern("tools/call", json!({"name": "test.count"})));
+    assert_error(&reply, -32800, "Cancelled");
+}
+
+#[test]
 fn events_flow_only_while_a_request_that_asked_for_them_lasts() {
     let device = Device::default();
     let mut host = device.connect(0);
