@@ -11,7 +11,8 @@ const SPACES: [&str; 6] = ["", "", "", "", " ", "\r\n\t"];
 
 /// One of the `words`, which white space parts.
 pub fn word<'a>(input: &Input, words: &'a str) -> &'a str {
-    input.pick(&Vec::from_iter(words.split_whitespace()))
+    let words = words.split_ascii_whitespace();
+    words.clone().nth(input.below(words.count())).unwrap()
 }
 
 pub fn number(input: &Input) -> Vec<u8> {

@@ -1,9 +1,12 @@
-//! Runs the targets of `rust/fuzz` under libFuzzer. All that it writes stays in `target/fuzz`.
+//! Runs the targets of `rust/fuzz` under libFuzzer. Corpora and findings stay in `target/fuzz`.
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::setup;
+
+/// Noting where each block was allocated would take most of the time.
+const ASAN_OPTIONS: &str = "detect_leaks=0:malloc_context_size=0:quarantine_size_mb=8";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,15 +25,10 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         anyhow::bail!("no target {unknown}; there are {}", known.join(", "));
     }
     setup::debian(sh, "g++")?;
-    let tool = "target/cargo-fuzz/bin/cargo-fuzz";
-    if !sh.path_exists(tool) {
-        let install = cmd!(sh, "cargo install --locked --debug cargo-fuzz@0.13.2");
-        install.args(["--root", "target/cargo-fuzz"]).run()?;
-    }
     let chosen = |name: &&String| options.targets.is_empty() || options.targets.contains(name);
     let mut failed = Vec::new();
     for name in known.iter().filter(chosen) {
-        if let Err(error) = fuzz(sh, tool, name, options.seconds) {
+        if let Err(error) = fuzz(sh, name, options.seconds) {
             eprintln!("error: {error:#}");
             failed.push(&name[..]);
         }
@@ -39,27 +37,29 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn fuzz(sh: &Shell, tool: &str, name: &str, seconds: u32) -> Result<()> {
-    // The bridge has no unsafe code for a sanitizer to watch.
-    let (side, flags) = match name.starts_with("device_") {
-        true => ("device", ["--sanitizer=address", "--no-default-features"]),
-        false => ("bridge", ["--sanitizer=none", "--features=bridge"]),
+fn fuzz(sh: &Shell, name: &str, seconds: u32) -> Result<()> {
+    let packages = match name.starts_with("device_") {
+        true => &["--package=agentgatt-fuzz", "--no-default-features"][..],
+        false => &["--workspace"],
     };
-    let build = format!("target/fuzz/{side}");
-    cmd!(sh, "{tool} build --fuzz-dir rust/fuzz --target-dir {build}")
-        .args(["--debug-assertions", "--codegen-units=16", name])
-        .args(flags)
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
+    let hot = ["libfuzzer-sys", "serde_json", "crc32fast"];
+    let optimised = hot.map(|name| format!("--config=profile.dev.package.{name}.opt-level=2"));
+    let wrapper = sh.current_dir().join("rust/fuzz/instrument");
+    cmd!(sh, "cargo build --locked {packages...} --bin {name}")
+        .args(optimised)
+        .env("RUSTC_WORKSPACE_WRAPPER", wrapper)
         .run()?;
+    // Cargo puts it beside this program, where the next ordinary build would replace it.
+    let program = sh.create_dir("target/fuzz")?.join(name);
+    sh.copy_file(std::env::current_exe()?.with_file_name(name), &program)?;
 
-    let program = format!("{build}/{}/release/{name}", setup::host(sh)?);
     let corpus = sh.create_dir(format!("target/fuzz/corpus/{name}"))?;
     let prefix = format!("target/fuzz/{name}-");
     let seconds = seconds.to_string();
     cmd!(sh, "{program} {corpus} -max_total_time={seconds}")
-        .args(["-max_len=2048", "-len_control=10", "-timeout=30"])
+        .args(["-max_len=1024", "-len_control=0", "-timeout=30"])
         .arg(format!("-artifact_prefix={prefix}"))
+        .env("ASAN_OPTIONS", ASAN_OPTIONS)
         .run()
-        .with_context(|| format!("to see the finding again, run `{program} {prefix}*`"))
+        .with_context(|| format!("to see it again, run `target/fuzz/{name} {prefix}*`"))
 }
