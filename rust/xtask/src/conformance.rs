@@ -3,7 +3,7 @@
 mod score;
 mod server;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::setup;
@@ -34,7 +34,6 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
 
 /// The step of `cargo xtask test`. The bridge and the device must have been built.
 pub fn check(sh: &Shell) -> Result<()> {
-    let _path = sh.push_env("PATH", path_with_node(sh)?);
     setup::node(sh, PROJECT)?;
     let mut summary = String::new();
     let mut failed = 0;
@@ -50,31 +49,6 @@ pub fn check(sh: &Shell) -> Result<()> {
         "{failed} scenarios failed; target/conformance has each check and both sides' logs"
     );
     Ok(())
-}
-
-fn has_new_node(sh: &Shell) -> bool {
-    let is_new_enough = "process.exit(+(parseInt(process.versions.node) < 22))";
-    cmd!(sh, "node -e {is_new_enough}").output().is_ok()
-}
-
-/// Whether Node 22 is here or can be installed. Debian 12 has neither it nor micromamba.
-pub fn can_run(sh: &Shell) -> bool {
-    has_new_node(sh) || cmd!(sh, "micromamba --version").output().is_ok()
-}
-
-/// `PATH`, with conda-forge's Node 22 in front unless it has that or a later one.
-fn path_with_node(sh: &Shell) -> Result<String> {
-    let path = sh.var("PATH")?;
-    if has_new_node(sh) {
-        return Ok(path);
-    }
-    let prefix = sh.current_dir().join("target/node-22");
-    if !prefix.join("bin/node").exists() {
-        let create = cmd!(sh, "micromamba create --yes --quiet -p {prefix}");
-        setup::aside(create.args(["-c", "conda-forge", "nodejs=22"]))
-            .context("the suite needs Node 22; install it, or micromamba")?;
-    }
-    Ok(format!("{}:{path}", prefix.join("bin").display()))
 }
 
 /// Runs one revision's scenarios on a fresh device, and gives how many scored ones passed.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::setup;
+use crate::{setup, toolchain};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Target {
@@ -44,6 +44,12 @@ impl Target {
         }
     }
 
+    /// The version of the Rust that compiles for it.
+    pub fn rustc(self, sh: &Shell) -> Result<String> {
+        let _rust = toolchain::for_target(sh, self.rust())?;
+        Ok(cmd!(sh, "rustc --version").read()?)
+    }
+
     /// GCC's name for the target, and Debian's package of its emulator.
     fn gnu(self) -> (&'static str, &'static str) {
         match self {
@@ -69,18 +75,18 @@ impl Target {
             sh,
             &format!("cmake ninja-build gcc-{gnu} picolibc-{gnu} {qemu}"),
         )?;
-        setup::rust_target(sh, self.rust())?;
+        let _rust = toolchain::for_target(sh, self.rust())?;
 
         let root = sh.current_dir();
         let name = self.name();
         let folder = root.join("target/cross").join(name).join(source);
-        let toolchain = root.join(format!("cmake/toolchains/{name}.cmake"));
+        let file = root.join(format!("cmake/toolchains/{name}.cmake"));
         let cache = root.join("target/cross/cargo");
         // Afresh, since CMake reads a toolchain's flags only once. Ninja keeps what is unchanged.
         sh.remove_path(folder.join("CMakeCache.txt"))?;
         cmd!(
             sh,
-            "cmake -GNinja -S {source} -B {folder} --toolchain {toolchain}"
+            "cmake -GNinja -S {source} -B {folder} --toolchain {file}"
         )
         .arg("-DCMAKE_COMPILE_WARNING_AS_ERROR=ON")
         .env("AGENTGATT_CARGO_CACHE", cache)

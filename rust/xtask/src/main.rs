@@ -17,6 +17,7 @@ mod sources;
 mod steps;
 mod symbols;
 mod test;
+mod toolchain;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::setup;
+use crate::{setup, toolchain};
 
 /// Those whose tests run C tools on the library, in one process.
 const PACKAGES: [&str; 3] = [
@@ -43,8 +43,13 @@ const BUILDS: [Build; 2] = [
 ];
 
 impl Build {
+    /// Unless `std` is instrumented too, its locks are not seen and all that they guard is a race.
+    fn rebuilds_std(&self) -> bool {
+        self.rust == "thread"
+    }
+
     fn cargo<'a>(&self, sh: &'a Shell, verb: &str) -> Result<Cmd<'a>> {
-        let (Self { rust, c, .. }, host) = (self, setup::host(sh)?);
+        let (Self { rust, c, .. }, host) = (self, toolchain::host(sh)?);
         let mut cargo = cmd!(sh, "cargo {verb} --quiet --locked {PACKAGES...} --tests")
             .args(["--target", &host, "--target-dir"])
             .arg(format!("target/sanitizers/{rust}"))
@@ -59,19 +64,17 @@ impl Build {
                 format!("-fsanitize={c} -fno-sanitize-recover=all"),
             );
         }
-        // Unless `std` is instrumented too, its locks are not seen and all that they guard is a race.
-        if *rust == "thread" {
+        if self.rebuilds_std() {
             cargo = cargo.arg("-Zbuild-std");
-            if let Some(library) = setup::rust_source(sh, "component add rust-src")? {
-                cargo = cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
-            }
         }
         Ok(cargo)
     }
 
     fn check(&self, sh: &Shell) -> Result<()> {
+        let rust = self.rebuilds_std().then(|| toolchain::with_source(sh));
+        let _rust = rust.transpose()?;
         self.cargo(sh, "build")?.arg("--example=planted").run()?;
-        let (name, host) = (self.rust, setup::host(sh)?);
+        let (name, host) = (self.rust, toolchain::host(sh)?);
         let planted = format!("target/sanitizers/{name}/{host}/debug/examples/planted");
         for (fault, words) in self.faults {
             let output = cmd!(sh, "{planted} {fault}").ignore_status().output()?;

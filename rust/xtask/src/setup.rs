@@ -83,52 +83,9 @@ pub fn python(sh: &Shell, name: &str, requirements: &str) -> Result<PathBuf> {
 
 /// Installs the locked Node packages of the project in `folder`.
 pub fn node(sh: &Shell, folder: &str) -> Result<()> {
-    if !succeeds(cmd!(sh, "npm --version")) {
-        debian(sh, "nodejs npm")?;
-    }
     let lock = format!("{folder}/package-lock.json");
     unless_current(sh, &format!("{folder}/node_modules"), &lock, || {
-        aside(cmd!(sh, "npm ci --no-audit --no-fund --prefix {folder}"))
+        let install = cmd!(sh, "npm ci --engine-strict --no-audit --no-fund");
+        aside(install.args(["--prefix", folder])).context("these tests need Node.js 26")
     })
-}
-
-/// This machine's Rust target.
-pub fn host(sh: &Shell) -> Result<String> {
-    Ok(cmd!(sh, "rustc --print host-tuple").read()?)
-}
-
-fn toolchain_has(sh: &Shell, path: &str) -> Result<bool> {
-    let sysroot = PathBuf::from(cmd!(sh, "rustc --print sysroot").read()?);
-    Ok(sysroot.join("lib/rustlib").join(path).exists())
-}
-
-/// Lets `cmake/library.cmake` compile for `target`.
-pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
-    if !toolchain_has(sh, target)?
-        && let Some(library) = rust_source(sh, &format!("target add {target}"))?
-    {
-        sh.set_var("AGENTGATT_RUST_SRC", library);
-    }
-    Ok(())
-}
-
-/// Unless the toolchain has the source of Rust's library, runs `rustup` with these `words` or, where
-/// it cannot download, brings the source from conda-forge and gives its folder.
-pub fn rust_source(sh: &Shell, words: &str) -> Result<Option<PathBuf>> {
-    if toolchain_has(sh, "src/rust/library")? {
-        return Ok(None);
-    }
-    let version = cmd!(sh, "rustc --version").read()?;
-    let version = version.split(' ').nth(1).context("rustc has no version")?;
-    let prefix = sh.current_dir().join(format!("target/rust-src-{version}"));
-    let library = prefix.join("lib/rustlib/src/rust/library");
-    if !library.exists() {
-        if aside(sh.cmd("rustup").args(words.split(' '))).is_ok() {
-            return Ok(None);
-        }
-        let create = cmd!(sh, "micromamba create --yes --quiet --no-deps -p {prefix}");
-        aside(create.args(["-c", "conda-forge", &format!("rust-src={version}")]))
-            .with_context(|| format!("`rustup {words}` failed, and so did conda-forge"))?;
-    }
-    Ok(Some(library))
 }

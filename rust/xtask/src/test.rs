@@ -46,13 +46,6 @@ pub fn run(sh: &Shell, step: Step) -> Result<()> {
             Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)
         }
         Step::Sanitizers => sanitizers::check(sh),
-        // CI must not pass without it, but a first run on a plain Debian may.
-        Step::Conformance if sh.var("CI").is_err() && !conformance::can_run(sh) => {
-            println!(
-                "SKIPPED the conformance suite: it needs Node 22, or micromamba to install that"
-            );
-            Ok(())
-        }
         Step::Conformance => {
             build(sh)?;
             conformance::check(sh)
