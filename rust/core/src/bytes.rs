@@ -9,7 +9,8 @@ use core::sync::atomic::{Ordering, compiler_fence};
 #[inline(always)]
 fn copy_chunk<const N: usize>(to: &mut [u8], from: &[u8], at: usize) -> Option<()> {
     *to.get_mut(at..)?.first_chunk_mut::<N>()? = *from.get(at..)?.first_chunk()?;
-    // The fence costs no instruction. It stops the compiler from calling `memcpy` after all.
+    // The fence costs no instruction. It stops the compiler from calling `memcpy` after all, unless
+    // `to` came as an argument, which no other thread can see. So callers take it by reference.
     compiler_fence(Ordering::Release);
     Some(())
 }
@@ -33,24 +34,26 @@ pub fn copy(to: &mut [u8], from: &[u8]) -> Option<()> {
     Some(())
 }
 
-/// Copies as much of `from` as fits to the front of `to`, and gives how much that was.
+/// Copies as much of `from` as fits to the front of `room`, which then begins after that. Gives how
+/// much it was.
 #[inline(never)]
-pub fn fill(to: &mut [u8], from: &[u8]) -> usize {
-    let from = from.get(..to.len()).unwrap_or(from);
-    copy(to, from);
+pub fn fill(room: &mut &mut [u8], from: &[u8]) -> usize {
+    let from = from.get(..room.len()).unwrap_or(from);
+    if let Some(to) = room.split_off_mut(..from.len()) {
+        copy(to, from);
+    }
     from.len()
 }
 
-/// Writes `from` at `*len` in `to` and advances `*len`. Writes nothing unless all of it fits.
+/// The same, but copies nothing unless all of it fits.
 #[inline(always)]
-pub fn append(to: &mut [u8], len: &mut usize, from: &[u8]) -> Option<()> {
-    *len += fill(to.get_mut(*len..)?.get_mut(..from.len())?, from);
-    Some(())
+pub fn append(room: &mut &mut [u8], from: &[u8]) -> Option<usize> {
+    (from.len() <= room.len()).then(|| fill(room, from))
 }
 
 /// Zeroes all of `bytes`.
 #[inline(never)]
-pub fn clear(bytes: &mut [u8]) {
+pub fn clear(bytes: &mut &mut [u8]) {
     let (words, tail) = bytes.as_chunks_mut();
     for word in words {
         copy_chunk::<4>(word as &mut [u8; 4], &[0; 4], 0);
@@ -62,9 +65,9 @@ pub fn clear(bytes: &mut [u8]) {
 #[inline(never)]
 pub fn shift_down(mut bytes: &mut [u8], by: usize) {
     while by != 0
-        && let Some((front, rest)) = bytes.split_at_mut_checked(by)
+        && let Some((mut front, rest)) = bytes.split_at_mut_checked(by)
     {
-        fill(front, rest);
+        fill(&mut front, rest);
         bytes = rest;
     }
 }
@@ -163,10 +166,13 @@ mod tests {
         let source: Vec<u8> = (1..=40).collect();
         for len in 0..source.len() {
             let from = &source[..len];
-            let (mut to, mut end) = ([0; 42], 1);
-            append(&mut to, &mut end, from).unwrap();
+            let mut to = [0; 42];
+            let end = 1 + append(&mut &mut to[1..], from).unwrap();
             assert_eq!((to[0], &to[1..end], to[end]), (0, from, 0));
             assert!(same(from, &to[1..end]));
+            to[end] = 1;
+            clear(&mut &mut to[1..end]);
+            assert_eq!(to.iter().sum::<u8>(), 1);
             for at in 0..len {
                 let mut other = from.to_vec();
                 other[at] = 0;
@@ -180,8 +186,8 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_is_not_written() {
-        let (mut to, mut len) = ([0; 4], 2);
-        assert_eq!(append(&mut to, &mut len, b"abc"), None);
-        assert_eq!((to, len), ([0; 4], 2));
+        let mut to = [0; 2];
+        assert_eq!(append(&mut &mut to[..], b"abc"), None);
+        assert_eq!(to, [0; 2]);
     }
 }

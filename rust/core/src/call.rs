@@ -81,9 +81,9 @@ impl<'a, D: Device> Call<'a, D> {
 
     /// Checks the arguments and fills `target`. If they are refused, the call is
     /// answered with the reason, and the handler must not run.
-    pub fn decode(&mut self, target: &mut [u8]) -> Result<(), Error> {
+    pub fn decode(&mut self, mut target: &mut [u8]) -> Result<(), Error> {
         let schema = self.def.arguments();
-        bytes::clear(target);
+        bytes::clear(&mut target);
         if schema.text().is_some() {
             return Ok(());
         }

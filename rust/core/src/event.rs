@@ -114,9 +114,10 @@ impl Events {
         let topic_len = topic_len.filter(|_| event.size() <= self.buffer.len());
         let [low, high] = (event.text.len() as u16).to_le_bytes();
         let header = [event.level.0, topic_len.ok_or(Error::TooLarge)?, low, high];
-        let mut end = self.end.into();
+        let end = usize::from(self.end) + event.size();
+        let mut room = self.buffer.get_mut(self.end.into()..end).ok_or(Error::Full)?;
         for part in [&header, event.topic, event.text] {
-            bytes::append(self.buffer, &mut end, part).ok_or(Error::Full)?;
+            bytes::fill(&mut room, part);
         }
         self.end = end as u16;
         Ok(())

@@ -48,7 +48,7 @@ impl Inbox {
             }
             if !self.skipping {
                 self.len +=
-                    bytes::fill(free.split_off_mut(..chunk.bytes.len())?, chunk.bytes) as u16;
+                    bytes::append(&mut free, chunk.bytes)? as u16;
             }
             if chunk.ends || self.skipping {
                 self.settled = self.len;

@@ -22,10 +22,10 @@ impl<D: Device> Hub<D> {
     pub fn read_meta(&self, buffer: &mut [u8], offset: usize) -> usize {
         let mut len = 0usize;
         Writer::stream(&|out| self.write_meta(out), &mut |part| {
-            if let Some(to) = buffer.get_mut(len.saturating_sub(offset)..)
+            if let Some(mut to) = buffer.get_mut(len.saturating_sub(offset)..)
                 && let Some(from) = part.get(offset.saturating_sub(len)..)
             {
-                bytes::fill(to, from);
+                bytes::fill(&mut to, from);
             }
             len += part.len();
         });

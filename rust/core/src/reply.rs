@@ -220,7 +220,7 @@ impl Reply {
     #[inline(never)]
     fn push_bytes(&mut self, block: Block, lent: bool, data: &[u8]) -> Result<(), Error> {
         self.push(block, lent, |content| {
-            bytes::append(content, &mut 0, data).map(|()| data.len())
+            bytes::append(&mut { content }, data)
         })
     }
 

@@ -3,15 +3,15 @@
 //! The first zero ends whatever noise came before, so that it costs no frame.
 
 use cobs::{DecodeResult, DecoderState, EncoderState, PushResult};
-use crc::{CRC_32_ISO_HDLC, Crc, Digest, NoTable};
+use crc::{CRC_32_ISO_HDLC, Crc, Digest};
 
 /// Bytes of the kind and the token.
 pub const HEADER: usize = 5;
 /// Bytes of a decoded frame besides its body.
 pub const OVERHEAD: usize = HEADER + size_of::<u32>();
 
-/// A line is slow enough that a table would not earn its kilobyte of flash.
-pub(crate) static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+/// Its table is a kilobyte of flash. Without one, the CRC would cost five times as much as the call.
+pub(crate) static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 /// The CRC of any bytes that end with their own CRC.
 const INTACT: u32 = CRC_32_ISO_HDLC.residue ^ CRC_32_ISO_HDLC.xorout;
 
@@ -39,7 +39,7 @@ pub mod kind {
 pub struct Encoder {
     cobs: EncoderState,
     block: heapless::Vec<u8, 254>,
-    crc: Digest<'static, u32, NoTable>,
+    crc: Digest<'static, u32>,
 }
 
 impl Default for Encoder {
@@ -128,7 +128,7 @@ impl Frame {
 pub struct Decoder {
     cobs: DecoderState,
     len: usize,
-    crc: Digest<'static, u32, NoTable>,
+    crc: Digest<'static, u32>,
 }
 
 impl Default for Decoder {

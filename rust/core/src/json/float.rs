@@ -31,24 +31,41 @@ impl Wide {
         }
     }
 
-    fn scale(&mut self, power_of_ten: i32) {
-        for _ in 0..power_of_ten.unsigned_abs() {
-            let mantissa = self.mantissa;
-            let (scaled, shift, lost) = if power_of_ten > 0 {
-                ((mantissa >> 4) * 10, 4, mantissa & 15 != 0)
+    fn scale(&mut self, mut power_of_ten: i32) {
+        while power_of_ten != 0 {
+            let was_inexact = self.mantissa & 1;
+            let lost = if power_of_ten > 0 {
+                power_of_ten -= 1;
+                let lost = self.mantissa as u32 & 15;
+                *self = Self::new((self.mantissa >> 4) * 10, self.exponent + 4);
+                lost
             } else {
-                // Long division in 32-bit steps: a 64-bit one would link libgcc's.
-                let (mut quotient, mut remainder) = (0, 0);
-                for shift in [48, 32, 16, 0] {
-                    let step = remainder << 16 | u32::from((mantissa >> shift) as u16);
-                    quotient = quotient << 16 | u64::from(step / 10);
-                    remainder = step % 10;
-                }
-                (quotient, 0, remainder != 0)
+                let step = (-power_of_ten).min(4);
+                power_of_ten += step;
+                self.divide([10, 100, 1000, 10_000][(step - 1) as usize % 4])
             };
-            *self = Self::new(scaled, self.exponent + shift);
-            self.mantissa |= u64::from(lost) | mantissa & 1;
+            self.mantissa |= u64::from(lost != 0) | was_inexact;
         }
+    }
+
+    /// Long division in 32-bit steps, since a 64-bit one would link libgcc's. Gives what was lost.
+    fn divide(&mut self, divisor: u16) -> u32 {
+        let (divisor, mut remainder) = (u32::from(divisor.max(1)), 0);
+        let mut digit = |next: u16| {
+            let step = remainder << 16 | u32::from(next);
+            remainder = step % divisor;
+            step / divisor
+        };
+        let mut quotient = 0;
+        for _ in 0..4 {
+            quotient = quotient << 16 | u64::from(digit((self.mantissa >> 48) as u16));
+            self.mantissa <<= 16;
+        }
+        // One more digit fills the bits that moving the quotient up leaves free.
+        let further = digit(0) << (quotient.leading_zeros() & 15);
+        *self = Self::new(quotient, self.exponent);
+        self.mantissa |= u64::from(further >> 16);
+        remainder | further & 0xffff
     }
 }
 
@@ -115,17 +132,9 @@ fn shortest(bits: u32) -> (u32, i32) {
     }
 }
 
-/// Room for a sign, `0.`, five zeros and ten digits.
-pub type Text = [u8; 20];
-
-/// The text of a finite value, with an exponent only where it is very large or very small.
+/// Writes a finite value, with an exponent only where it is very large or very small.
 #[inline(never)]
-pub fn format(bits: u32, text: &mut Text) -> &[u8] {
-    let len = Writer::fill(text, |out| write(out, bits));
-    len.ok().and_then(|len| text.get(..len)).unwrap_or_default()
-}
-
-fn write(out: &mut Writer, bits: u32) -> Flow {
+pub fn write(out: &mut Writer, bits: u32) -> Flow {
     let (digits, power) = shortest(bits & !SIGN);
     let mut scratch = number::Digits::default();
     let digits = number::format(digits, &mut scratch);
@@ -156,7 +165,9 @@ mod tests {
     use super::*;
 
     fn text(value: f32) -> String {
-        String::from_utf8(format(value.to_bits(), &mut Text::default()).to_vec()).unwrap()
+        let mut buffer = [0; 32];
+        let len = Writer::fill(&mut buffer, |out| write(out, value.to_bits())).unwrap();
+        String::from_utf8(buffer[..len].to_vec()).unwrap()
     }
 
     #[test]

@@ -96,9 +96,8 @@ impl<'a> Writer<'a> {
     /// Hands all that `write` writes to `take`, a few bytes at a time.
     #[inline(never)]
     pub fn stream(write: &dyn Fn(&mut Writer) -> Flow, take: &mut dyn FnMut(&[u8])) {
-        let mut position = Position::default();
+        let (mut position, mut buffer) = (Position::default(), [0; 64]);
         loop {
-            let mut buffer = [0; 64];
             let mut out = Writer::new(&mut buffer, &mut position);
             let flow = write(&mut out);
             let len = 64 - out.room();
@@ -341,8 +340,7 @@ impl<'a> Writer<'a> {
         }
         let done = core::mem::take(&mut self.position.partial);
         encoded = encoded.get(done as usize..).ok_or(Full)?;
-        let len = bytes::fill(self.room, encoded);
-        let _ = self.room.split_off_mut(..len);
+        let len = bytes::fill(&mut self.room, encoded);
         self.excess = encoded.len() - len;
         if self.excess == 0 {
             return Ok(());

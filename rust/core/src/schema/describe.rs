@@ -39,9 +39,7 @@ pub fn in_words(out: &mut Writer, field: &impl Field) -> Flow {
     if is_length && [min, max] == ty.full_range() {
         return Ok(());
     }
-    out.lit(if is_length { " of " } else { " from " })?;
-    ty.write(out, min)?;
-    out.lit(" to ")?;
-    ty.write(out, max)?;
+    ty.write(out, if is_length { " of " } else { " from " }, min)?;
+    ty.write(out, " to ", max)?;
     out.optional(" ", if is_length { b"bytes" } else { field.unit() })
 }

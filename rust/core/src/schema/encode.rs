@@ -30,8 +30,7 @@ pub fn object<'a, D: Device, F: Field>(
         if field.is_optional() && source.get(field.presence_offset()) == Some(&0) {
             continue;
         }
-        out.lit(open)?;
-        out.raw(field.name())?;
+        out.pair(open.as_bytes(), field.name())?;
         open = ",\"";
         let is_array = field.capacity() != 0;
         let count = match is_array {
@@ -41,17 +40,14 @@ pub fn object<'a, D: Device, F: Field>(
         if is_array && count > field.capacity() {
             return Err(Fault::Wrong(field));
         }
-        out.lit(if is_array { "\":[" } else { "\":" })?;
+        let mut syntax = "\":";
+        if is_array {
+            syntax = out.lit("\":[").and(Ok(""))?;
+        }
         for index in 0..count {
-            if index != 0 {
-                out.lit(",")?;
-            }
-            value::<D, F>(
-                out,
-                field,
-                source,
-                field.offset() + index * field.ty().size(),
-            )?;
+            let at = field.offset() + index * field.ty().size();
+            value::<D, F>(out, syntax, field, source, at)?;
+            syntax = ",";
         }
         if is_array {
             out.lit("]")?;
@@ -67,6 +63,7 @@ fn read<const N: usize>(source: &[u8], at: usize) -> [u8; N] {
 
 fn value<'a, D: Device, F: Field>(
     out: &mut Writer,
+    syntax: &str,
     field: &'a F,
     source: &[u8],
     at: usize,
@@ -76,21 +73,18 @@ fn value<'a, D: Device, F: Field>(
     let word = |at| usize::from_ne_bytes(read(source, at));
     let text = match ty {
         Type::Bool => {
-            return Ok(out.lit(if read(source, at) == [0] {
-                "false"
-            } else {
-                "true"
-            })?);
+            let name = if read(source, at) == [0] { "false" } else { "true" };
+            return Ok(out.pair(syntax.as_bytes(), name.as_bytes())?);
         }
         Type::String => Some(D::string(word(at))),
         Type::Bytes if ty.is_compiled() => Some(D::bytes(word(at), word(at + WORD))),
         Type::Enum => field.choices().nth(bits() as usize),
-        _ if field.admits(bits()) => return Ok(ty.write(out, bits())?),
+        _ if field.admits(bits()) => return Ok(ty.write(out, syntax, bits())?),
         _ => None,
     };
     let text = text.filter(|text| field.admits(text.len() as u32));
     let text = text.ok_or(Fault::Wrong(field))?;
-    out.lit("\"")?;
+    out.pair(syntax.as_bytes(), b"\"")?;
     if ty == Type::Bytes && ty.is_compiled() {
         out.base64(text)?;
     } else {

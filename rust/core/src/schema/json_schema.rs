@@ -1,6 +1,6 @@
 //! Writes a schema as JSON Schema, in one step for each field and one for the rest.
 
-use super::{Field, Schema, Scratch, Type, describe};
+use super::{Field, Schema, Type, describe};
 use crate::json::write::{Flow, Full, Step, Writer};
 
 /// The length of [`INPUT`] and of [`OUTPUT`] up to the schema itself.
@@ -77,32 +77,22 @@ fn property(out: &mut Writer, field: &impl Field) -> Flow {
     let ([min, max], [least, greatest]) = (field.range(), ty.full_range());
     let is_value = matches!(ty, Type::Int | Type::Uint | Type::Number);
     if min != least || ty == Type::Uint {
-        bound(
-            out,
-            if is_value {
+        ty.write(out, if is_value {
                 r#","minimum":"#
             } else {
                 r#","minLength":"#
-            },
-            field,
-            min,
-        )?;
+            }, min)?;
     }
     if max != greatest {
         let max = match is_base64 {
             true => max.div_ceil(3).saturating_mul(4),
             false => max,
         };
-        bound(
-            out,
-            if is_value {
+        ty.write(out, if is_value {
                 r#","maximum":"#
             } else {
                 r#","maxLength":"#
-            },
-            field,
-            max,
-        )?;
+            }, max)?;
     }
     if ty == Type::Enum {
         describe::choices(out, field, r#","enum":[""#, r#"",""#)?;
@@ -112,12 +102,4 @@ fn property(out: &mut Writer, field: &impl Field) -> Flow {
         out.lit("}")?;
     }
     Ok(())
-}
-
-#[inline(always)]
-fn bound(out: &mut Writer, name: &str, field: &impl Field, bits: u32) -> Flow {
-    out.pair(
-        name.as_bytes(),
-        field.ty().format(bits, &mut Scratch::default()),
-    )
 }

@@ -75,28 +75,18 @@ impl Type {
         }
     }
 
-    /// The text of a value, or of a length, from its bits.
+    /// Writes `syntax`, and then a value or a length from its bits.
     #[inline(never)]
-    fn format(self, bits: u32, scratch: &mut Scratch) -> &[u8] {
-        let (digits, texts) = scratch;
-        match (self, texts.first_mut()) {
-            (Self::Number, Some(text)) => float::format(bits, text),
-            (Self::Int, _) => number::format_signed(bits as i32, digits),
+    fn write(self, out: &mut Writer, syntax: &str, bits: u32) -> Flow {
+        let digits = &mut number::Digits::default();
+        let digits = match self {
+            Self::Number if self.is_compiled() => return out.lit(syntax).and_then(|()| float::write(out, bits)),
+            Self::Int => number::format_signed(bits as i32, digits),
             _ => number::format(bits, digits),
-        }
-    }
-
-    #[inline(never)]
-    fn write(self, out: &mut Writer, bits: u32) -> Flow {
-        out.raw(self.format(bits, &mut Scratch::default()))
+        };
+        out.pair(syntax.as_bytes(), digits)
     }
 }
-
-/// Room for the text of any value.
-type Scratch = (
-    number::Digits,
-    [float::Text; cfg!(feature = "numbers") as usize],
-);
 
 /// One member of a C structure.
 pub trait Field {

@@ -29,7 +29,7 @@ impl Token {
 
     /// Replaces it with a value that it can hold.
     pub fn set(&mut self, value: &[u8]) {
-        self.len = bytes::fill(&mut self.bytes, value) as u8;
+        self.len = bytes::fill(&mut &mut self.bytes[..], value) as u8;
     }
 
     pub fn clear(&mut self) {
