@@ -53,8 +53,10 @@ struct Name {
 
 /// Sorts names by how deep they lie, from 1 to 3, and by their first letter.
 const fn key(depth: u32, initial: u8) -> usize {
-    (depth as usize * 32 + (initial & 31) as usize).wrapping_sub(32)
+    (initial as usize * 4 + depth as usize) % KEYS
 }
+
+const KEYS: usize = 128;
 
 macro_rules! names {
     ($($(#[$feature:meta])? $depth:literal $name:literal => $member:ident,)*) => {
@@ -92,8 +94,8 @@ const NAMES: &[Name] = names! {
 };
 
 /// For each key, where its names begin. They are next to one another.
-const FIRST: &[u8; 96] = &{
-    let (mut first, mut index) = ([u8::MAX; 96], NAMES.len());
+const FIRST: &[u8; KEYS] = &{
+    let (mut first, mut index) = ([u8::MAX; KEYS], NAMES.len());
     while index != 0 {
         index -= 1;
         let place = &mut first[NAMES[index].key as usize];
@@ -311,7 +313,7 @@ fn otherwise_named(scanner: &mut Scanner, at: usize) -> Option<(Option<Member>, 
     let quoted = Text(scanner.text.get(at..quote)?);
     let is_it = |name: &&Name| {
         let spelling = name.text.as_bytes().split_last();
-        u32::from(name.key / 32 + 1) == scanner.depth
+        u32::from(name.key % 4) == scanner.depth
             && spelling.is_some_and(|(_colon, name)| quoted.decodes_to(name))
     };
     let may_be_known = scanner.escaped || end != quote + 1;

@@ -115,7 +115,10 @@ impl Events {
         let [low, high] = (event.text.len() as u16).to_le_bytes();
         let header = [event.level.0, topic_len.ok_or(Error::TooLarge)?, low, high];
         let end = usize::from(self.end) + event.size();
-        let mut room = self.buffer.get_mut(self.end.into()..end).ok_or(Error::Full)?;
+        let mut room = self
+            .buffer
+            .get_mut(self.end.into()..end)
+            .ok_or(Error::Full)?;
         for part in [&header, event.topic, event.text] {
             bytes::fill(&mut room, part);
         }

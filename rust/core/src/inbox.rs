@@ -47,8 +47,7 @@ impl Inbox {
                 self.len += PREFIX as u16;
             }
             if !self.skipping {
-                self.len +=
-                    bytes::append(&mut free, chunk.bytes)? as u16;
+                self.len += bytes::append(&mut free, chunk.bytes)? as u16;
             }
             if chunk.ends || self.skipping {
                 self.settled = self.len;

@@ -219,9 +219,7 @@ impl Reply {
 
     #[inline(never)]
     fn push_bytes(&mut self, block: Block, lent: bool, data: &[u8]) -> Result<(), Error> {
-        self.push(block, lent, |content| {
-            bytes::append(&mut { content }, data)
-        })
+        self.push(block, lent, |content| bytes::append(&mut { content }, data))
     }
 
     /// Adds a copy of `data`.
@@ -275,6 +273,10 @@ impl Reply {
 pub(crate) struct Records<'a>(&'a [u8]);
 
 impl<'a> Records<'a> {
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
     fn next_raw(&mut self) -> Option<(Block, bool, &'a [u8])> {
         let (&[block, lent, low, high], rest) = self.0.split_first_chunk()?;
         let content;

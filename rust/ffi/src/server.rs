@@ -1,5 +1,6 @@
 //! The one device of a program: starting it, polling it, and its errors as `errno` values.
 
+use core::cell::UnsafeCell;
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicBool;
@@ -32,16 +33,28 @@ pub(crate) const EINVAL: i32 = 22;
 /// cbindgen:ignore
 pub(crate) type Hub = agentgatt_core::hub::Hub<agentgatt_config>;
 
-static STARTED: AtomicBool = AtomicBool::new(false);
-static POLLING: AtomicBool = AtomicBool::new(false);
-static mut HUB: MaybeUninit<Hub> = MaybeUninit::uninit();
-static mut SESSIONS: MaybeUninit<*mut [Session<agentgatt_config>]> = MaybeUninit::uninit();
+/// All in one place, so that a function needs only one address.
+struct Server {
+    is_started: AtomicBool,
+    is_polling: AtomicBool,
+    hub: UnsafeCell<MaybeUninit<Hub>>,
+    sessions: UnsafeCell<MaybeUninit<*mut [Session<agentgatt_config>]>>,
+}
+
+// SAFETY: the cells are written only while `is_started` is clear, and one thread uses the sessions.
+unsafe impl Sync for Server {}
+
+static SERVER: Server = Server {
+    is_started: AtomicBool::new(false),
+    is_polling: AtomicBool::new(false),
+    hub: UnsafeCell::new(MaybeUninit::uninit()),
+    sessions: UnsafeCell::new(MaybeUninit::uninit()),
+};
 
 pub(crate) fn hub() -> Option<&'static Hub> {
-    // SAFETY: it is written before `STARTED` is set, and only read afterwards.
-    STARTED
-        .load(Acquire)
-        .then(|| unsafe { &*(&raw const HUB).cast() })
+    // SAFETY: it is written before `is_started` is set, and only read afterwards.
+    let hub = || unsafe { &*SERVER.hub.get().cast() };
+    SERVER.is_started.load(Acquire).then(hub)
 }
 
 /// 0, or the negative `errno` value.
@@ -105,7 +118,7 @@ unsafe fn start(config: &'static agentgatt_config, place: &mut Place) -> Result<
     } else {
         0
     };
-    // SAFETY: nothing else uses the block, or the statics, while `STARTED` is clear.
+    // SAFETY: nothing else uses the block, or the statics, while `is_started` is clear.
     let mut arena = unsafe { Arena::new(config) }.ok_or(no_room)?;
     let mailboxes = arena.array(limits.links, |arena, _| {
         let tickets = arena.array(slots, |arena, _| {
@@ -120,7 +133,7 @@ unsafe fn start(config: &'static agentgatt_config, place: &mut Place) -> Result<
     let mailboxes: &[_] = mailboxes.ok_or(no_room)?;
     let hub = Hub::new(config, mailboxes);
     // SAFETY: as above.
-    let hub: &Hub = unsafe { &mut *(&raw mut HUB).cast::<MaybeUninit<Hub>>() }.write(hub);
+    let hub: &Hub = unsafe { &mut *SERVER.hub.get() }.write(hub);
     hub.start(slots as usize, place)?;
     let sessions = arena.array(limits.links, |arena, index| {
         let calls = arena.array(slots, |_, _| Some(Pending::default()))?;
@@ -136,7 +149,7 @@ unsafe fn start(config: &'static agentgatt_config, place: &mut Place) -> Result<
         ))
     });
     // SAFETY: as above.
-    unsafe { SESSIONS = MaybeUninit::new(sessions.ok_or(no_room)?) };
+    unsafe { &mut *SERVER.sessions.get() }.write(sessions.ok_or(no_room)?);
     Ok(())
 }
 
@@ -150,10 +163,10 @@ pub unsafe extern "C" fn agentgatt_init(
     why: *mut c_char,
     why_size: usize,
 ) -> i32 {
-    STARTED.store(false, Release);
+    SERVER.is_started.store(false, Release);
     let mut place = Place::default();
     let result = unsafe { start(&*config, &mut place) };
-    STARTED.store(result.is_ok(), Release);
+    SERVER.is_started.store(result.is_ok(), Release);
     let Err(problem) = result else {
         return 0;
     };
@@ -173,13 +186,14 @@ pub unsafe extern "C" fn agentgatt_init(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn agentgatt_poll(now_ms: u32) -> u32 {
     // A handler that waits by running the main loop must not find its own call again.
-    let Some(hub) = hub().filter(|_| !POLLING.load(Relaxed)) else {
+    let Some(hub) = hub().filter(|_| !SERVER.is_polling.load(Relaxed)) else {
         return FOREVER;
     };
-    POLLING.store(true, Relaxed);
+    SERVER.is_polling.store(true, Relaxed);
     // SAFETY: only this thread uses the sessions.
-    let wait = session::poll(hub, unsafe { &mut *SESSIONS.assume_init() }, now_ms);
-    POLLING.store(false, Relaxed);
+    let sessions = unsafe { &mut *SERVER.sessions.get().read().assume_init() };
+    let wait = session::poll(hub, sessions, now_ms);
+    SERVER.is_polling.store(false, Relaxed);
     wait
 }
 

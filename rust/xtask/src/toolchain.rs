@@ -41,9 +41,16 @@ fn with_any<'a>(sh: &'a Shell, parts: &[&str], rustup: [&str; 3]) -> Result<Push
         let packages = ["rust", "rust-src", &format!("rust-std-{}", host(sh)?)];
         let create = cmd!(sh, "micromamba create --yes --quiet --no-deps -p {prefix}");
         let packages = packages.map(|name| format!("{name}={FALLBACK}"));
-        setup::aside(create.args(["-c", "conda-forge"]).args(packages))
-            .with_context(|| format!("`rustup {}` failed, and so did conda-forge", rustup.join(" ")))?;
+        setup::aside(create.args(["-c", "conda-forge"]).args(packages)).with_context(|| {
+            format!(
+                "`rustup {}` failed, and so did conda-forge",
+                rustup.join(" ")
+            )
+        })?;
     }
-    eprintln!("note: using Rust {FALLBACK}, since the default lacks `rustup {}`", rustup.join(" "));
+    eprintln!(
+        "note: using Rust {FALLBACK}, since the default lacks `rustup {}`",
+        rustup.join(" ")
+    );
     Ok(sh.push_env("PATH", format!("{}:{path}", prefix.join("bin").display())))
 }

@@ -31,7 +31,10 @@ pub fn clean_end(text: &[u8], mut at: usize) -> usize {
         } else if needs_escape(byte) {
             break;
         } else {
-            at = ascii_end(text, at + 1);
+            at += 1;
+            if text.len() - at >= 4 {
+                at = ascii_end(text, at);
+            }
         }
     }
     at

@@ -27,6 +27,7 @@ fn next<'a, D: Device>(
         is_assistant: false,
     };
     loop {
+        (!records.is_empty()).then_some(())?;
         (item.block, item.data) = records.next::<D>()?;
         match item.block {
             Block::ADDRESS if cfg!(feature = "templates") => {

@@ -73,7 +73,11 @@ fn value<'a, D: Device, F: Field>(
     let word = |at| usize::from_ne_bytes(read(source, at));
     let text = match ty {
         Type::Bool => {
-            let name = if read(source, at) == [0] { "false" } else { "true" };
+            let name = if read(source, at) == [0] {
+                "false"
+            } else {
+                "true"
+            };
             return Ok(out.pair(syntax.as_bytes(), name.as_bytes())?);
         }
         Type::String => Some(D::string(word(at))),

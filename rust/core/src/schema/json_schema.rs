@@ -77,22 +77,30 @@ fn property(out: &mut Writer, field: &impl Field) -> Flow {
     let ([min, max], [least, greatest]) = (field.range(), ty.full_range());
     let is_value = matches!(ty, Type::Int | Type::Uint | Type::Number);
     if min != least || ty == Type::Uint {
-        ty.write(out, if is_value {
+        ty.write(
+            out,
+            if is_value {
                 r#","minimum":"#
             } else {
                 r#","minLength":"#
-            }, min)?;
+            },
+            min,
+        )?;
     }
     if max != greatest {
         let max = match is_base64 {
             true => max.div_ceil(3).saturating_mul(4),
             false => max,
         };
-        ty.write(out, if is_value {
+        ty.write(
+            out,
+            if is_value {
                 r#","maximum":"#
             } else {
                 r#","maxLength":"#
-            }, max)?;
+            },
+            max,
+        )?;
     }
     if ty == Type::Enum {
         describe::choices(out, field, r#","enum":[""#, r#"",""#)?;

@@ -80,7 +80,9 @@ impl Type {
     fn write(self, out: &mut Writer, syntax: &str, bits: u32) -> Flow {
         let digits = &mut number::Digits::default();
         let digits = match self {
-            Self::Number if self.is_compiled() => return out.lit(syntax).and_then(|()| float::write(out, bits)),
+            Self::Number if self.is_compiled() => {
+                return out.lit(syntax).and_then(|()| float::write(out, bits));
+            }
             Self::Int => number::format_signed(bits as i32, digits),
             _ => number::format(bits, digits),
         };
