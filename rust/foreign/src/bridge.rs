@@ -30,8 +30,12 @@ pub struct Bridge {
 
 /// `AGENTGATT_BIN`, or the command that cargo built in the same profile as this test.
 fn program() -> PathBuf {
-    let beside_tests = || env::current_exe().unwrap().with_file_name("../agentgatt");
-    env::var_os("AGENTGATT_BIN").map_or_else(beside_tests, PathBuf::from)
+    let built = || {
+        let test = env::current_exe().unwrap();
+        let mut places = test.ancestors().map(|folder| folder.join("agentgatt"));
+        places.find(|place| place.is_file()).expect(UNBUILT)
+    };
+    env::var_os("AGENTGATT_BIN").map_or_else(built, PathBuf::from)
 }
 
 /// The exit status of `agentgatt check`, and what it printed.

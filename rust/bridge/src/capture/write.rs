@@ -1,4 +1,4 @@
-//! Adds rows to a capture. Each is one append, so processes that share the file need no lock.
+//! Adds rows to a capture. Each is one append under a lock, so processes can share the file.
 
 use std::{
     fs::{File, OpenOptions},
@@ -160,6 +160,8 @@ impl Writer {
     /// Writes `row`, behind whatever a reader needs in order to take it.
     fn append(&mut self, row: Option<Row>) -> io::Result<()> {
         let mut file = open(&self.path)?;
+        // Until it is closed. Another process's row would look cut while it was being written.
+        file.lock()?;
         let (size, is_cut) = end(&file)?;
         // A file that has shrunk was moved away or emptied, and this run's start with it.
         let is_new = self.size.is_none_or(|before| size < before);
@@ -178,15 +180,11 @@ impl Writer {
             text.push(b'\n');
         }
         let size = size + text.len() as u64;
-        // The margin is for processes that are writing at this very moment.
-        if size > MAX_FILE - MAX_ROW as u64 {
+        if size > MAX_FILE {
             let full = format!("it is full, at {} MiB; move it away", MAX_FILE >> 20);
             return Err(io::Error::other(full));
         }
-        // Not `write_all`: another process's row could come between two writes.
-        if file.write(&text)? < text.len() {
-            return Err(io::ErrorKind::StorageFull.into());
-        }
+        file.write_all(&text)?;
         (self.size, self.missed) = (Some(size), 0);
         Ok(())
     }

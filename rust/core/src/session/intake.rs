@@ -6,27 +6,33 @@ use super::Session;
 use super::dispatch::Dispatched;
 use crate::bytes;
 use crate::device::Device;
-use crate::envelope::Envelope;
+use crate::envelope::{Envelope, Flaw};
 use crate::inbox::Frame;
 use crate::json::scan::{self, Scanner, Span};
 use crate::message::failure;
+
+/// In a member's place: its batch is nested too deep to have been checked whole, so none may run.
+const UNCHECKED: u16 = 1 << 15;
 
 /// Reads the message at `*at` in a frame's payload: the whole payload, or a member of a batch.
 /// Afterwards `*at` is the next member's place, or 0 if there is none. `None` if it is not JSON.
 #[inline(never)]
 pub fn read_message(envelope: &mut Envelope, at: &mut u16) -> Option<()> {
-    let mut start = core::mem::take(at).into();
+    let mut start = core::mem::take(at);
     if start == 0 && envelope.text.first() != Some(&b'{') {
         start = first_member(envelope.text)?;
     }
-    let mut end = envelope.read(start)?;
+    let mut end = envelope.read((start & !UNCHECKED).into())?;
     let payload = &*envelope.text;
     if start == 0 {
         return scan::is_end(payload, end).then_some(());
     }
+    if start & UNCHECKED != 0 {
+        envelope.found.flaw = Some(Flaw::TooDeep);
+    }
     // The batch has been checked, so a comma or the closing bracket is next.
     if scan::expect(payload, &mut end, b',').is_some() {
-        *at = end as u16;
+        *at = end as u16 | start & UNCHECKED;
     }
     Some(())
 }
@@ -34,7 +40,7 @@ pub fn read_message(envelope: &mut Envelope, at: &mut u16) -> Option<()> {
 /// Where a batch's first member is, or 0 if this is no batch or an empty one. No member may run
 /// unless the whole batch is JSON.
 #[inline(never)]
-fn first_member(payload: &[u8]) -> Option<usize> {
+fn first_member(payload: &[u8]) -> Option<u16> {
     let mut first = 0;
     if scan::expect(payload, &mut first, b'[').is_none() || scan::peek(payload, &mut first)? == b']'
     {
@@ -42,8 +48,7 @@ fn first_member(payload: &[u8]) -> Option<usize> {
     }
     let mut scanner = Scanner::new(payload);
     scan::is_end(payload, scanner.value_end(0)?.get()).then_some(())?;
-    // What is too deep has not been checked, so such a batch is refused as one message.
-    Some(if scanner.too_deep { 0 } else { first })
+    Some(first as u16 | if scanner.too_deep { UNCHECKED } else { 0 })
 }
 
 impl<D: Device> Session<D> {

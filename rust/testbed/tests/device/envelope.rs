@@ -219,11 +219,12 @@ fn each_member_of_a_batch_is_answered_in_a_frame_of_its_own() {
         -32001,
         "JSON",
     );
-    let unchecked = format!("[{},{}oops}}{}]", batch[0], "[".repeat(32), "]".repeat(31));
-    assert_error(
-        &host.ask_raw(&unchecked),
-        -32600,
-        "Nested more than 32 deep",
-    );
+    let deep = format!("{}oops}}{}", "[".repeat(40), "]".repeat(39));
+    host.write(&frame(format!("[{},{deep},{}]", batch[0], batch[4])));
+    let replies = host.receive();
+    assert_eq!([&replies[0]["id"], &replies[2]["id"]], [1, 3]);
+    for reply in &replies {
+        assert_error(reply, -32600, "Nested more than 32 deep");
+    }
     assert_eq!(device.take_log(), []);
 }
