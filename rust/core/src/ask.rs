@@ -166,7 +166,7 @@ impl<D: Device> Call<'_, D> {
             non_forms,
         } = self.answers.ok_or(Error::Absent)?;
         let result = match answered.is_some() {
-            true => Some(value.of(text)).filter(|_| bytes::same(answered.of(text), key)),
+            true => bytes::same(answered.of(text), key).then(|| value.of(text)),
             false => path::find(value.of(text), key)
                 .ok()
                 .filter(|result| result.starts_with(b"{")),
