@@ -44,12 +44,6 @@ impl Target {
         }
     }
 
-    /// The version of the Rust that compiles for it.
-    pub fn rustc(self, sh: &Shell) -> Result<String> {
-        let _rust = toolchain::for_target(sh, self.rust())?;
-        Ok(cmd!(sh, "rustc --version").read()?)
-    }
-
     /// GCC's name for the target, and Debian's package of its emulator.
     fn gnu(self) -> (&'static str, &'static str) {
         match self {
@@ -75,7 +69,7 @@ impl Target {
             sh,
             &format!("cmake ninja-build gcc-{gnu} picolibc-{gnu} {qemu}"),
         )?;
-        let _rust = toolchain::for_target(sh, self.rust())?;
+        toolchain::add_target(sh, self.rust())?;
 
         let root = sh.current_dir();
         let name = self.name();

@@ -57,14 +57,11 @@ fn build(sh: &Shell, target: &str, dist: &Path) -> Result<()> {
         _ if target.starts_with("riscv") => "riscv64-unknown-elf",
         _ => "arm-none-eabi",
     };
-    let mut _rust = None;
     if target != XTENSA {
         setup::debian(sh, &format!("cmake ninja-build binutils-{gnu}"))?;
-        _rust = Some(toolchain::for_target(sh, target)?);
+        toolchain::add_target(sh, target)?;
     }
     let folder = sh.current_dir().join("target/cross/dist").join(target);
-    // CMake would keep the cargo that it found first.
-    sh.remove_path(folder.join("CMakeCache.txt"))?;
     cmd!(sh, "cmake -GNinja -S cmake/dist -B {folder} -DDIST={dist}")
         .arg(format!("-DRUST_TARGET={target}"))
         .arg(format!("-DCMAKE_AR:STRING={gnu}-ar"))

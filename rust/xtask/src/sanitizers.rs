@@ -71,8 +71,9 @@ impl Build {
     }
 
     fn check(&self, sh: &Shell) -> Result<()> {
-        let rust = self.rebuilds_std().then(|| toolchain::with_source(sh));
-        let _rust = rust.transpose()?;
+        if self.rebuilds_std() {
+            toolchain::add_source(sh)?;
+        }
         self.cargo(sh, "build")?.arg("--example=planted").run()?;
         let (name, host) = (self.rust, toolchain::host(sh)?);
         let planted = format!("target/sanitizers/{name}/{host}/debug/examples/planted");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use super::figures::Figure;
 use crate::cross::Target;
@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1.03;
 
 /// Counts repeat exactly, but only with the same compilers.
 fn compilers(sh: &Shell) -> Result<String> {
-    let rustc = Target::Arm.rustc(sh)?;
+    let rustc = cmd!(sh, "rustc --version").read()?;
     let gcc = Target::Arm.tool(sh, "gcc").arg("-dumpversion").read()?;
     Ok(format!("{rustc}, gcc {gcc}"))
 }
