@@ -158,6 +158,10 @@ impl Connector for Tap {
         self.connector.disconnect()
     }
 
+    fn mtu(&self) -> Option<u16> {
+        self.connector.mtu()
+    }
+
     fn is_captured(&self) -> bool {
         true
     }

@@ -43,6 +43,8 @@ pub struct Connected {
     pub info: Arc<Info>,
     /// What the firmware at the other end of `session` offers.
     pub catalog: Arc<Catalog>,
+    /// The ATT MTU when the link began, on Bluetooth.
+    pub mtu: Option<u16>,
 }
 
 impl Connected {

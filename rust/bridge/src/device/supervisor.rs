@@ -192,6 +192,7 @@ impl Supervisor {
             _ => self.fetch(session, &info, hash.clone()).await?,
         };
         Ok(Connected {
+            mtu: self.connector.mtu(),
             session: session.clone(),
             info: Arc::new(info),
             catalog,

@@ -51,8 +51,6 @@ impl Outgoing {
 pub struct Link {
     /// Meta, if this kind of link can read it before `initialize`.
     pub meta: Option<Meta>,
-    /// The ATT MTU when the link began, on Bluetooth.
-    pub mtu: Option<u16>,
     /// Whether bytes from the device can go missing with no error.
     pub lossy: bool,
     /// Ends when the device disconnects.
@@ -97,6 +95,11 @@ pub trait Connector: Send + 'static {
     /// Follows every `connect`, however that ended, once its link is dropped.
     fn disconnect(&mut self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
+    }
+
+    /// The ATT MTU of the link that is up, on Bluetooth.
+    fn mtu(&self) -> Option<u16> {
+        None
     }
 
     /// Whether its links are captured, so that the lists must be fetched though they are cached.

@@ -30,7 +30,6 @@ pub fn link(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Link {
     };
     Link {
         meta: None,
-        mtu: None,
         lossy: false,
         incoming: framing::messages(ReaderStream::new(reader)).boxed(),
         outgoing: Box::pin(sink::unfold(writer, write)),

@@ -94,7 +94,6 @@ pub struct Session(Arc<Shared>);
 
 struct Shared {
     exchange: Mutex<Exchange>,
-    mtu: Option<u16>,
     /// There may be something to write.
     writable: Notify,
     /// A deadline may have moved.
@@ -114,7 +113,6 @@ impl Session {
         let first_id = fastrand::u64(..1_000_000_000);
         let session = Self(Arc::new(Shared {
             exchange: Mutex::new(Exchange::new(first_id, link.lossy, Instant::now())),
-            mtu: link.mtu,
             writable: Notify::new(),
             rearm: Notify::new(),
             lost: CancellationToken::new(),
@@ -139,11 +137,6 @@ impl Session {
     /// Adopts the device's limits.
     pub fn configure(&self, meta: &Meta) {
         self.change(|exchange, _| exchange.configure(meta));
-    }
-
-    /// That of its link.
-    pub fn mtu(&self) -> Option<u16> {
-        self.0.mtu
     }
 
     /// Whether several requests may be in flight.

@@ -84,7 +84,6 @@ impl<'a> Radio<'a> {
         };
         Link {
             meta: None,
-            mtu: None,
             lossy: rng.u8(..10) == 0,
             incoming: framing::messages(stream::poll_fn(move |cx| from_device.poll_recv(cx)))
                 .boxed(),

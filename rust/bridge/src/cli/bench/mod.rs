@@ -98,7 +98,7 @@ impl Trial {
             pings_per_second: pings,
             bytes_per_second_to_device: large_pings * padded.to_string().len() as f64,
             bytes_per_second_from_device: lists * list.to_string().len() as f64,
-            mtu: session.mtu(),
+            mtu: self.link.mtu,
             window: meta.window.filter(|_| session.is_pipelined()),
         })
     }

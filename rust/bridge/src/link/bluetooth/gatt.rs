@@ -96,13 +96,11 @@ impl Service {
         let fragments = values
             .filter_map(move |value| ready((value.uuid == response.uuid).then_some(value.value)))
             .take_until(self.gone.then(|()| tokio::time::sleep(LAST_WORDS)));
-        let mtu = Some(self.peripheral.mtu());
         let outgoing = sink::unfold((self.peripheral, request), |writer, outgoing| async {
             write(&writer.0, &writer.1, outgoing).await.map(|()| writer)
         });
         Ok(Link {
             meta: Some(meta),
-            mtu,
             // Elsewhere btleplug keeps 16 notifications, and drops older ones without a word.
             lossy: !cfg!(target_os = "linux"),
             incoming: framing::messages(drain(fragments)).boxed(),

@@ -219,6 +219,10 @@ impl Connector for Bluetooth {
         })
     }
 
+    fn mtu(&self) -> Option<u16> {
+        self.connected.as_ref().map(Peripheral::mtu)
+    }
+
     fn disconnect(&mut self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             if let Some(peripheral) = self.connected.take()

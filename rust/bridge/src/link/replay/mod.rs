@@ -132,7 +132,6 @@ impl Connector for Replay {
             let play = async |mut player: Player| Some((Ok(player.next().await?), player));
             Ok(Link {
                 meta: Meta::from_json(&meta).ok(),
-                mtu: None,
                 lossy: false,
                 incoming: stream::unfold(player, play).boxed(),
                 outgoing: Box::pin(outgoing.sink_map_err(io::Error::other)),

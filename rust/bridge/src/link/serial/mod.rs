@@ -99,7 +99,6 @@ impl Serial {
         };
         Ok(Link {
             meta: None,
-            mtu: None,
             lossy: false,
             incoming: stream::poll_fn(move |context| incoming.poll_recv(context)).boxed(),
             outgoing: Box::pin(sink::unfold(outgoing, send)),
