@@ -5,7 +5,7 @@ boards:
   /native_sim.*/:
     append:
       EXTRA_CONF_FILE: ../../boards/native_sim.conf
-  /nrf52840dk.*/:
+  /(nrf52840dk|nrf52_bsim).*/:
     append:
       EXTRA_CONF_FILE: ../../boards/nrf52840dk_nrf52840.conf
   /nrf5340dk.*cpuapp/:
