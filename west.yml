@@ -16,7 +16,9 @@ manifest:
           - hal_xtensa
           - libmetal
           - mbedtls
+          - nrf_hw_models
           - open-amp
+          - zcbor
 
   self:
     path: agentgatt
