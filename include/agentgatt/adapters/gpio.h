@@ -24,29 +24,34 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 	{ \
 		return z_agentgatt_gpio_set(call, &id##_gpio_spec, id##_gpio_error, args->active); \
 	} \
-	AGENTGATT_TOOL_DEFINE(id##_set_pin, #id ".set", description, effect, agentgatt_level, \
-			      .idempotent = true, .blocking = Z_AGENTGATT_PIN_WAITS(node), \
-			      __VA_ARGS__)
+	Z_AGENTGATT_TOOL(id##_set_pin, #id ".set", description, effect, agentgatt_level, \
+			 .idempotent = true, .blocking = Z_AGENTGATT_PIN_WAITS(node), \
+			 __VA_ARGS__)
 
-/** Offers the tool `id.read` for the pin in `node`'s `gpios`, which is made an input at boot. */
-#define AGENTGATT_GPIO_INPUT_DEFINE(id, node, description) \
-	Z_AGENTGATT_INPUT(id, node, description, z_agentgatt_gpio_start(&id##_gpio_spec, GPIO_INPUT))
+/**
+ * Offers the tool `id.read` for the pin in `node`'s `gpios`, which is made an input at boot.
+ * Options such as `.scope` and `.rate` may follow.
+ */
+#define AGENTGATT_GPIO_INPUT_DEFINE(id, node, description, ...) \
+	Z_AGENTGATT_INPUT(id, node, description, \
+			  z_agentgatt_gpio_start(&id##_gpio_spec, GPIO_INPUT), __VA_ARGS__)
 
 /** Like AGENTGATT_GPIO_INPUT_DEFINE, and the pin's edges become events with the topic `id`. */
-#define AGENTGATT_GPIO_EDGES_DEFINE(id, node, description) \
+#define AGENTGATT_GPIO_EDGES_DEFINE(id, node, description, ...) \
 	static struct z_agentgatt_edges id##_gpio_edges; \
 	Z_AGENTGATT_INPUT(id, node, description, \
-			  z_agentgatt_gpio_watch(&id##_gpio_edges, &id##_gpio_spec, #id))
+			  z_agentgatt_gpio_watch(&id##_gpio_edges, &id##_gpio_spec, #id), \
+			  __VA_ARGS__)
 
-#define Z_AGENTGATT_INPUT(id, node, description, start) \
+#define Z_AGENTGATT_INPUT(id, node, description, start, ...) \
 	Z_AGENTGATT_PIN(id, node, start); \
 	static agentgatt_status id##_read_pin(agentgatt_call *call, const void *args) \
 	{ \
 		return z_agentgatt_gpio_read(call, &id##_gpio_spec, id##_gpio_error); \
 	} \
-	AGENTGATT_TOOL_DEFINE(id##_read_pin, #id ".read", description, AGENTGATT_READS, \
-			      agentgatt_no_args, .result = &agentgatt_level, \
-			      .blocking = Z_AGENTGATT_PIN_WAITS(node))
+	Z_AGENTGATT_TOOL(id##_read_pin, #id ".read", description, AGENTGATT_READS, \
+			 agentgatt_no_args, .result = &agentgatt_level, \
+			 .blocking = Z_AGENTGATT_PIN_WAITS(node), __VA_ARGS__)
 
 /* Only an expander's pin can wait. The others never queue behind a slow blocking call. */
 #define Z_AGENTGATT_PIN_WAITS(node) DT_NODE_EXISTS(DT_BUS(DT_GPIO_CTLR(node, gpios)))

@@ -12,6 +12,10 @@
 
 /** Offers the tool `id.read`, which samples the sensor at `node` and gives the listed channels. */
 #define AGENTGATT_SENSOR_DEFINE(id, node, description, ...) \
+	AGENTGATT_SENSOR_GUARDED_DEFINE(id, node, description, (), __VA_ARGS__)
+
+/** The same with `guards`, which are options such as `.scope` and `.rate`, in parentheses. */
+#define AGENTGATT_SENSOR_GUARDED_DEFINE(id, node, description, guards, ...) \
 	AGENTGATT_RESULT(agentgatt_reading_##id, \
 			 FOR_EACH(Z_AGENTGATT_SENSOR_FIELD, (,), __VA_ARGS__)); \
 	static agentgatt_status id##_read_sensor(agentgatt_call *call, const void *args) \
@@ -25,8 +29,9 @@
 		} \
 		return 0; \
 	} \
-	AGENTGATT_TOOL_DEFINE(id##_read_sensor, #id ".read", description, AGENTGATT_READS, \
-			      agentgatt_no_args, .result = &agentgatt_reading_##id, .blocking = true)
+	Z_AGENTGATT_TOOL(id##_read_sensor, #id ".read", description, AGENTGATT_READS, \
+			 agentgatt_no_args, .result = &agentgatt_reading_##id, \
+			 .blocking = true, Z_AGENTGATT_OPEN guards)
 
 /*
  * Each channel's field, description and unit. An application may define more. The unit is in the

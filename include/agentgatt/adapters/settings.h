@@ -15,6 +15,18 @@
  * UINT, NUMBER, BOOL or ENUM, and the options are a field's.
  */
 #define AGENTGATT_SETTING_DEFINE(id, key, description, type, kind, ...) \
+	AGENTGATT_SETTING_GUARDED_DEFINE(id, key, description, (), (), type, kind, ##__VA_ARGS__)
+
+/** The same for a string of up to `length` bytes, which is stored with its NUL. */
+#define AGENTGATT_SETTING_STRING_DEFINE(id, key, description, length) \
+	AGENTGATT_SETTING_STRING_GUARDED_DEFINE(id, key, description, (), (), length)
+
+/**
+ * Like AGENTGATT_SETTING_DEFINE, with guards for each tool: options such as `.scope` and `.rate`,
+ * in parentheses.
+ */
+#define AGENTGATT_SETTING_GUARDED_DEFINE(id, key, description, get_guards, set_guards, type, kind, \
+					 ...) \
 	AGENTGATT_ARGS(agentgatt_setting_##id, (kind, value, description, ##__VA_ARGS__)); \
 	static agentgatt_status id##_get_setting(agentgatt_call *call, const void *args) \
 	{ \
@@ -38,10 +50,11 @@
 			       ? z_agentgatt_setting_save(call, key, &stored, sizeof(stored)) \
 			       : agentgatt_fail(call, "Argument 'value' does not fit a " #type); \
 	} \
-	Z_AGENTGATT_SETTING(id, key, description)
+	Z_AGENTGATT_SETTING(id, key, description, get_guards, set_guards)
 
-/** The same for a string of up to `length` bytes, which is stored with its NUL. */
-#define AGENTGATT_SETTING_STRING_DEFINE(id, key, description, length) \
+/** Like AGENTGATT_SETTING_STRING_DEFINE, with guards for each tool. */
+#define AGENTGATT_SETTING_STRING_GUARDED_DEFINE(id, key, description, get_guards, set_guards, \
+						length) \
 	AGENTGATT_ARGS(agentgatt_setting_##id, (STRING, value, description, .max = length)); \
 	static agentgatt_status id##_get_setting(agentgatt_call *call, const void *args) \
 	{ \
@@ -56,16 +69,17 @@
 	{ \
 		return z_agentgatt_setting_save(call, key, args->value, strlen(args->value) + 1); \
 	} \
-	Z_AGENTGATT_SETTING(id, key, description)
+	Z_AGENTGATT_SETTING(id, key, description, get_guards, set_guards)
 
-#define Z_AGENTGATT_SETTING(id, key, description) \
+#define Z_AGENTGATT_SETTING(id, key, description, get_guards, set_guards) \
 	BUILD_ASSERT(!Z_AGENTGATT_IS_SECRET("" key), key " is among the keys that stay secret"); \
-	AGENTGATT_TOOL_DEFINE(id##_get_setting, #id ".get", "Read the setting: " description, \
-			      AGENTGATT_READS, agentgatt_no_args, \
-			      .result = &agentgatt_setting_##id, .blocking = true); \
-	AGENTGATT_TOOL_DEFINE(id##_set_setting, #id ".set", "Change and save: " description, \
-			      AGENTGATT_ACTS, agentgatt_setting_##id, .idempotent = true, \
-			      .blocking = true)
+	Z_AGENTGATT_TOOL(id##_get_setting, #id ".get", "Read the setting: " description, \
+			 AGENTGATT_READS, agentgatt_no_args, \
+			 .result = &agentgatt_setting_##id, .blocking = true, \
+			 Z_AGENTGATT_OPEN get_guards); \
+	Z_AGENTGATT_TOOL(id##_set_setting, #id ".set", "Change and save: " description, \
+			 AGENTGATT_ACTS, agentgatt_setting_##id, .idempotent = true, \
+			 .blocking = true, Z_AGENTGATT_OPEN set_guards)
 
 /* Whether a conversion kept the value. A float may be rounded. */
 #define Z_AGENTGATT_SURVIVED(from, to) \

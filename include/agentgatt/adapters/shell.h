@@ -26,8 +26,8 @@ AGENTGATT_ARGS(agentgatt_shell_args,
 		\
 		return z_agentgatt_shell_run(call, line, NULL, 0); \
 	} \
-	AGENTGATT_TOOL_DEFINE(id##_run_command, "shell." #id, description, effect, \
-			      agentgatt_no_args, .blocking = true, __VA_ARGS__)
+	Z_AGENTGATT_TOOL(id##_run_command, "shell." #id, description, effect, \
+			 agentgatt_no_args, .blocking = true, __VA_ARGS__)
 
 /** Like AGENTGATT_SHELL_DEFINE, and the client may add arguments. */
 #define AGENTGATT_SHELL_ARGS_DEFINE(id, command, description, effect, ...) \
@@ -38,8 +38,8 @@ AGENTGATT_ARGS(agentgatt_shell_args,
 		\
 		return z_agentgatt_shell_run(call, line, args->args, args->args_count); \
 	} \
-	AGENTGATT_TOOL_DEFINE(id##_run_command, "shell." #id, description, effect, \
-			      agentgatt_shell_args, .blocking = true, __VA_ARGS__)
+	Z_AGENTGATT_TOOL(id##_run_command, "shell." #id, description, effect, \
+			 agentgatt_shell_args, .blocking = true, __VA_ARGS__)
 /* clang-format on */
 
 agentgatt_status z_agentgatt_shell_run(agentgatt_call *call, char *line, const char *const *args,

@@ -15,6 +15,10 @@
  * fields are as in AGENTGATT_RESULT, without arrays, and each names a member of the message.
  */
 #define AGENTGATT_ZBUS_DEFINE(channel, type, description, ...) \
+	AGENTGATT_ZBUS_GUARDED_DEFINE(channel, type, description, (), __VA_ARGS__)
+
+/** The same with `guards`, which are options such as `.scope` and `.rate`, in parentheses. */
+#define AGENTGATT_ZBUS_GUARDED_DEFINE(channel, type, description, guards, ...) \
 	ZBUS_CHAN_DECLARE(channel); \
 	AGENTGATT_RESULT(agentgatt_message_##channel, __VA_ARGS__); \
 	static agentgatt_status channel##_read_zbus(agentgatt_call *call) \
@@ -34,8 +38,9 @@
 	} \
 	ZBUS_LISTENER_DEFINE(agentgatt_##channel, channel##_on_zbus); \
 	ZBUS_CHAN_ADD_OBS(channel, agentgatt_##channel, 99); \
-	AGENTGATT_RESOURCE_DEFINE(channel##_read_zbus, "agentgatt:///zbus/" #channel, #channel, \
-				  description, "application/json", .blocking = true)
+	Z_AGENTGATT_RESOURCE(channel##_read_zbus, "agentgatt:///zbus/" #channel, #channel, \
+			     description, "application/json", .blocking = true, \
+			     Z_AGENTGATT_OPEN guards)
 
 #define Z_AGENTGATT_ZBUS_COPY(field) Z_AGENTGATT_ZBUS_COPY_ field
 #define Z_AGENTGATT_ZBUS_COPY_(kind, name, ...) \
