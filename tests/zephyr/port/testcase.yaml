@@ -7,6 +7,12 @@ tests:
   agentgatt.port.everything:
     platform_allow: &boards [native_sim/native/64, mps2/an521/cpu0, qemu_riscv32]
     extra_args: EXTRA_CONF_FILE=everything.conf
+  agentgatt.port.everything.sanitized:
+    platform_allow: native_sim/native/64
+    extra_args: EXTRA_CONF_FILE="everything.conf;../sanitizers.conf"
+  agentgatt.port.smallest.sanitized:
+    platform_allow: native_sim/native/64
+    extra_args: EXTRA_CONF_FILE="smallest.conf;../sanitizers.conf"
   agentgatt.port.hard_float:
     platform_allow: mps3/corstone300/an547
     extra_configs: [CONFIG_FPU=y, CONFIG_FP_HARDABI=y]
