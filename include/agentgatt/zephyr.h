@@ -64,7 +64,8 @@ struct bt_conn *agentgatt_bt_conn(agentgatt_link link);
  * the owner is there, such as a button. Needs CONFIG_AGENTGATT_BT_PAIRING_PROVISIONED.
  *
  * Each failed attempt tells the central some bits of the passkey, so twenty would give it away.
- * That is why an attempt, good or bad, uses the permission up.
+ * That is why an attempt, good or bad, uses the permission up. Nothing is counted across restarts:
+ * if you must call this at boot, do so only while the device has no bond.
  *
  * @param passkey Six digits that differ from one device to the next.
  * @param duration How long the permission stands if nobody uses it.

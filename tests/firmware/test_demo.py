@@ -4,13 +4,14 @@ import json
 
 import pytest
 from bumble import att
-from bumble.core import AdvertisingData
+from bumble.core import AdvertisingData, ProtocolError
 
 from firmware.central import INDICATE, NOTIFY, frame, patiently, text, tool_call
 from rig.firmware import Firmware
 from rig.peripheral import META, RESPONSE
 
 TOOLS = {"sensor.temp.read", "led.set", "motor.step.move", "sys.echo", "sys.reboot"}
+BONDS = 8
 
 
 @pytest.fixture
@@ -52,7 +53,8 @@ async def test_a_stranger_reads_meta_and_runs_nothing(new_central, paired, just_
     owner = await paired()
     stranger = await new_central()
     if just_works:
-        await stranger.pair()
+        with pytest.raises(ProtocolError):
+            await stranger.pair()
     assert json.loads(await stranger.read(META))["protocol"] == "agentgatt"
 
     move = tool_call("motor.step.move", steps=5000)
@@ -69,6 +71,20 @@ async def test_a_stranger_reads_meta_and_runs_nothing(new_central, paired, just_
 
     assert await owner.motor() == {"position": 0, "moving": False}
     assert stranger.fragments == []
+
+
+async def test_a_stranger_takes_no_place_for_a_bond_and_evicts_none(new_central, paired):
+    owners = []
+    for _ in range(BONDS):
+        owners.append(await paired())
+        await owners[-1].disconnect()
+        stranger = await new_central()
+        with pytest.raises(ProtocolError):
+            await stranger.pair()
+        await stranger.disconnect()
+    await owners[0].reconnect()
+    await owners[0].subscribe()
+    await owners[0].ping()
 
 
 @pytest.mark.parametrize("mtu", [23, 247])

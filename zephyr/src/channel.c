@@ -9,7 +9,7 @@ LOG_MODULE_DECLARE(agentgatt, CONFIG_AGENTGATT_LOG_LEVEL);
 BUILD_ASSERT(AGENTGATT_LINKS > 0, "AgentGATT has no transport: set CONFIG_BT and "
 				  "CONFIG_BT_PERIPHERAL, CONFIG_AGENTGATT_SERIAL (which needs an "
 				  "enabled, chosen agentgatt,uart), "
-				  "CONFIG_AGENTGATT_OWN_CHANNEL or CONFIG_AGENTGATT_SHELL");
+				  "CONFIG_AGENTGATT_OWN_CHANNEL or CONFIG_AGENTGATT_SHELL_CALL");
 
 static struct k_mutex lock = Z_MUTEX_INITIALIZER(lock);
 static struct agentgatt_channel *channels[AGENTGATT_LINKS];

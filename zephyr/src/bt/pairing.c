@@ -11,6 +11,9 @@ LOG_MODULE_DECLARE(agentgatt, CONFIG_AGENTGATT_LOG_LEVEL);
 
 #if defined(CONFIG_AGENTGATT_BT_PAIRING_CONSOLE)
 
+/* In Kconfig this would close a loop of dependencies, through BT_SMP_SC_ONLY. */
+BUILD_ASSERT(IS_ENABLED(CONFIG_PRINTK), "CONFIG_AGENTGATT_BT_PAIRING_CONSOLE needs CONFIG_PRINTK");
+
 static void show_passkey(struct bt_conn *conn, unsigned int passkey)
 {
 	printk("AgentGATT passkey: %06u\n", passkey);
