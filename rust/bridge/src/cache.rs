@@ -6,16 +6,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::{address::Address, catalog::Lists};
+use crate::{
+    address::Address,
+    catalog::{List, Lists},
+};
 
 /// More than the largest catalogue that a handshake accepts.
 const MAX_FILE: u64 = 9 << 20;
 
 /// What is remembered of a device.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Record {
     /// Its name.
     pub name: Option<String>,
@@ -25,7 +28,36 @@ pub struct Record {
     pub lists: Lists,
 }
 
-/// One device's file: a line with the writer's version, the device and a checksum, then JSON.
+impl Record {
+    /// A line for each list, behind one for the rest.
+    fn text(&self) -> String {
+        let Self { name, hash, lists } = self;
+        let rest = json!([name, hash, lists.stateless]).to_string();
+        let lists = [
+            &lists.tools,
+            &lists.resources,
+            &lists.templates,
+            &lists.prompts,
+        ];
+        lists.iter().fold(rest, |text, list| text + "\n" + &list.0)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut lines = text.split('\n');
+        let (name, hash, stateless) = serde_json::from_str(lines.next()?).ok()?;
+        let mut list = || Some(List(lines.next()?.into()));
+        let lists = Lists {
+            tools: list()?,
+            resources: list()?,
+            templates: list()?,
+            prompts: list()?,
+            stateless,
+        };
+        Some(Self { name, hash, lists })
+    }
+}
+
+/// One device's file: a line with the writer's version, the device and a checksum, then its record.
 #[derive(Debug)]
 pub struct Cache {
     folder: PathBuf,
@@ -64,13 +96,13 @@ impl Cache {
         let mut file = File::open(&self.path).ok()?.take(MAX_FILE);
         file.read_to_string(&mut text).ok()?;
         let (header, body) = text.split_once('\n')?;
-        (header == self.header(body)).then(|| serde_json::from_str(body).ok())?
+        (header == self.header(body)).then(|| Record::parse(body))?
     }
 
     /// Replaces the file in one step. A failure costs only time, so it is logged and no more.
     pub fn store(&self, record: &Record) {
         let write = || -> io::Result<()> {
-            let body = serde_json::to_string(record)?;
+            let body = record.text();
             fs::create_dir_all(&self.folder)?;
             let mut file = NamedTempFile::new_in(&self.folder)?;
             write!(file, "{}\n{body}", self.header(&body))?;

@@ -1,27 +1,44 @@
 //! What a device offers: its tools, resources, templates and prompts, checked and cleaned.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, mem, sync::Arc};
 
-use rmcp::model::{Prompt, Resource, ResourceTemplate, Tool};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use rmcp::model::{JsonObject, Prompt, Resource, ResourceTemplate, Tool};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, from_value, json};
 
 use crate::text::{MAX_DESCRIPTION, MAX_NAME, clean, clean_json};
 
 /// The longest name or URI of an entry, in bytes.
 pub(crate) const MAX_KEY: usize = 512;
 
+/// One list's entries, as JSON texts on one line. Parsed, they would take ten times the room.
+#[derive(Clone, Debug, Default)]
+pub struct List(pub(crate) String);
+
+impl List {
+    pub(crate) fn push(&mut self, entry: &Value) {
+        self.0 += &entry.to_string();
+        self.0.push(' ');
+    }
+
+    /// Parses them one at a time.
+    pub fn entries(&self) -> impl Iterator<Item = Value> {
+        let entries = serde_json::Deserializer::from_str(&self.0).into_iter();
+        entries.map_while(Result::ok)
+    }
+}
+
 /// A device's lists as it sent them, which is also how they are cached.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Lists {
     /// The result of `tools/list`, over all its pages.
-    pub tools: Vec<Value>,
+    pub tools: List,
     /// That of `resources/list`.
-    pub resources: Vec<Value>,
+    pub resources: List,
     /// That of `resources/templates/list`.
-    pub templates: Vec<Value>,
+    pub templates: List,
     /// That of `prompts/list`.
-    pub prompts: Vec<Value>,
+    pub prompts: List,
     /// Whether it listed its tools in the form of the 2026 revision.
     pub stateless: bool,
 }
@@ -85,23 +102,17 @@ impl Catalog {
         let mut skipped = Vec::new();
         Self {
             name: name.map(|name| clean(name, MAX_NAME)),
-            tools: entries("tool", "name", lists.tools, complete_tool, &mut skipped),
-            resources: entries(
-                "resource",
-                "uri",
-                lists.resources,
-                name_resource,
-                &mut skipped,
-            ),
+            tools: entries("tool", "name", lists.tools, tool, &mut skipped),
+            resources: entries("resource", "uri", lists.resources, resource, &mut skipped),
             templates: entries(
                 "template",
                 "uriTemplate",
                 lists.templates,
-                name_resource,
+                resource,
                 &mut skipped,
             ),
             stateless: lists.stateless,
-            prompts: entries("prompt", "name", lists.prompts, |_| {}, &mut skipped),
+            prompts: entries("prompt", "name", lists.prompts, from_value, &mut skipped),
             skipped,
         }
     }
@@ -118,11 +129,11 @@ impl Catalog {
     }
 }
 
-fn entries<T: DeserializeOwned>(
+fn entries<T>(
     kind: &str,
     key: &str,
-    list: Vec<Value>,
-    complete: fn(&mut Value),
+    list: List,
+    define: fn(Value) -> serde_json::Result<T>,
     skipped: &mut Vec<String>,
 ) -> Vec<Arc<Entry<T>>> {
     let mut seen = HashSet::new();
@@ -135,13 +146,11 @@ fn entries<T: DeserializeOwned>(
         if !seen.insert(clean(&key, MAX_KEY)) {
             return Err("it is listed twice".to_owned());
         }
-        let mut item = clean_json(raw);
-        complete(&mut item);
-        let item = T::deserialize(item).map_err(|error| error.to_string())?;
+        let item = define(clean_json(raw)).map_err(|error| error.to_string())?;
         Ok(Arc::new(Entry { key, item }))
     };
     let mut entries = Vec::new();
-    for raw in list {
+    for raw in list.entries() {
         let name = clean(raw[key].as_str().unwrap_or_default(), MAX_NAME);
         match check(raw) {
             Ok(entry) => entries.push(entry),
@@ -155,7 +164,7 @@ fn entries<T: DeserializeOwned>(
 }
 
 /// Supplies what clients insist on, and copies what they strip to where they keep it.
-fn complete_tool(tool: &mut Value) {
+fn tool(mut tool: Value) -> serde_json::Result<Tool> {
     for member in ["inputSchema", "_meta"] {
         if !tool[member].is_object() {
             tool[member] = json!({});
@@ -166,13 +175,35 @@ fn complete_tool(tool: &mut Value) {
     if tool["group"].is_string() {
         tool["_meta"]["agentgatt/group"] = tool["group"].clone();
     }
+    let schema = mem::take(
+        tool["inputSchema"]
+            .as_object_mut()
+            .expect("it was made one"),
+    );
+    let mut tool: Tool = from_value(tool)?;
+    tool.input_schema = Arc::new(compact(schema));
+    Ok(tool)
 }
 
-fn name_resource(resource: &mut Value) {
+/// Without the spare room that parsing leaves. Schemas are most of a large catalogue's memory.
+fn compact(object: JsonObject) -> JsonObject {
+    let member = |(key, value)| match value {
+        Value::Object(inner) => (key, compact(inner).into()),
+        Value::Array(mut items) => {
+            items.shrink_to_fit();
+            (key, items.into())
+        }
+        scalar => (key, scalar),
+    };
+    object.into_iter().map(member).collect()
+}
+
+fn resource<T: DeserializeOwned>(mut resource: Value) -> serde_json::Result<T> {
     if resource["name"].is_null() {
         resource["name"] = resource
             .get("uri")
             .unwrap_or(&resource["uriTemplate"])
             .clone();
     }
+    from_value(resource)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    catalog::Lists,
+    catalog::{List, Lists},
     conversation::Abilities,
     meta::Meta,
     outline::Outline,
@@ -115,7 +115,7 @@ pub async fn lists(session: &Session, info: &Info) -> Result<Lists, String> {
         true => list(session, method, member, json!({}))
             .await
             .map(|(entries, _)| entries),
-        false => Ok(Vec::new()),
+        false => Ok(List::default()),
     };
     Ok(Lists {
         tools,
@@ -132,12 +132,12 @@ async fn list(
     method: &'static str,
     member: &str,
     mut params: Value,
-) -> Result<(Vec<Value>, bool), String> {
-    let (mut entries, mut pages) = (Vec::new(), Outline::default());
+) -> Result<(List, bool), String> {
+    let (mut entries, mut count, mut pages) = (List::default(), 0, Outline::default());
     let (mut cursors, mut typed) = (HashSet::new(), None);
     loop {
         let request = Request::new(method, params.clone(), PAGE_TIMEOUT);
-        let mut page = match session.start(request).finish().await {
+        let page = match session.start(request).finish().await {
             Ok(page) => page,
             Err(Failure::Device {
                 code: code::METHOD_NOT_FOUND,
@@ -154,14 +154,11 @@ async fn list(
         };
         let typed = *typed.get_or_insert(page["resultType"] == "complete");
         pages.read(page.to_string().as_bytes());
-        match page.get_mut(member) {
-            Some(Value::Array(more)) => entries.append(more),
-            _ => return Err(format!("the result of {method} has no list of {member}")),
-        }
-        if entries.len() > MAX_ENTRIES
-            || pages.bytes > MAX_LIST_BYTES
-            || pages.values > MAX_LIST_VALUES
-        {
+        let more = page[member].as_array();
+        let more = more.ok_or_else(|| format!("the result of {method} has no list of {member}"))?;
+        more.iter().for_each(|entry| entries.push(entry));
+        count += more.len();
+        if count > MAX_ENTRIES || pages.bytes > MAX_LIST_BYTES || pages.values > MAX_LIST_VALUES {
             let mib = MAX_LIST_BYTES >> 20;
             return Err(format!(
                 "the pages of {method} pass {MAX_ENTRIES} entries, {MAX_LIST_VALUES} values or {mib} MiB"

@@ -118,7 +118,12 @@ impl Grant {
 
     /// Those of `definitions` that it allows.
     pub fn among<'a, T: Scoped>(&self, definitions: &'a [T]) -> impl Iterator<Item = &'a T> {
-        (definitions.iter()).filter(|item| self.0.is_none() || self.allows(item.scope()))
+        definitions.iter().filter(|item| self.covers(*item))
+    }
+
+    /// Whether its holder may see and use `definition`.
+    pub fn covers(&self, definition: &impl Scoped) -> bool {
+        self.0.is_none() || self.allows(definition.scope())
     }
 
     /// Whether its holder may hear of `event`.

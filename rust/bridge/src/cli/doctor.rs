@@ -88,7 +88,14 @@ impl Report {
         let (session, driver) = Session::open(link, |_, _| {});
         let greet = async {
             let info = handshake::initialize(&session, meta).await?;
-            Ok((handshake::lists(&session, &info).await?.tools.len(), info))
+            Ok((
+                handshake::lists(&session, &info)
+                    .await?
+                    .tools
+                    .entries()
+                    .count(),
+                info,
+            ))
         };
         let greeted = tokio::select! {
             why = driver => Err(why),
@@ -143,5 +150,5 @@ pub async fn run(device: Option<Address>, options: &Options) -> Result<(), Exit>
             .filter_map(|check| Some(format!("Next: {}", check.next.as_ref()?))),
     );
     options.show(&json!({"ok": ok, "checks": checks}), &text)?;
-    ok.then_some(()).ok_or(Exit::SHOWN)
+    ok.ok_or(Exit::SHOWN)
 }

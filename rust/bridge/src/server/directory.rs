@@ -52,9 +52,7 @@ pub struct Directory {
     pub sources: Vec<Source>,
     pub tools: Section<Tool>,
     pub prompts: Section<Prompt>,
-    /// The devices' lists as clients get them, if no token limits them.
-    pub offered_tools: Vec<Tool>,
-    pub offered_prompts: Vec<Prompt>,
+    /// The devices' other lists as clients get them, if no token limits them.
     pub offered_resources: Vec<Resource>,
     pub offered_templates: Vec<ResourceTemplate>,
     /// Those of the bridge's own tools that the policy offers.
@@ -140,8 +138,6 @@ impl Directory {
                 &all_names.iter().map(|n| n.as_str()).collect::<Vec<_>>(),
                 &all_possible,
             ),
-            offered_prompts: prompts.offer(|prompt, name| prompt.name = name),
-            offered_tools: tools.offer(|tool, name| tool.name = name.into()),
             own_names,
             offered_resources,
             offered_templates,
@@ -254,23 +250,24 @@ impl<T: Clone + Scoped> Section<T> {
         }
     }
 
-    fn offered(&self) -> impl Iterator<Item = &Listing<T>> {
-        self.listings
-            .iter()
-            .filter(|listing| listing.held_back.is_none())
+    /// The public name and the definition of each that `grant` and the policy allow.
+    pub fn offered(&self, grant: &Grant) -> impl Iterator<Item = (&String, &T)> {
+        let offered = self.visible(grant).filter(|l| l.held_back.is_none());
+        offered.map(|listing| (&listing.public, &listing.entry.item))
     }
 
-    fn offer(&self, rename: fn(&mut T, String)) -> Vec<T> {
-        let renamed = |listing: &Listing<T>| {
-            let mut item = listing.entry.item.clone();
-            rename(&mut item, listing.public.clone());
+    /// The same, as a client gets them.
+    pub fn offer(&self, grant: &Grant, rename: fn(&mut T, String)) -> Vec<T> {
+        let renamed = |(public, item): (&String, &T)| {
+            let mut item = item.clone();
+            rename(&mut item, public.clone());
             item
         };
-        self.offered().map(renamed).collect()
+        self.offered(grant).map(renamed).collect()
     }
 
     fn visible(&self, grant: &Grant) -> impl Iterator<Item = &Listing<T>> {
-        (self.listings.iter()).filter(|listing| grant.allows(listing.entry.item.scope()))
+        (self.listings.iter()).filter(|listing| grant.covers(&listing.entry.item))
     }
 
     /// Each listing that `grant` covers and the policy holds back, with the reason.
@@ -302,7 +299,7 @@ impl<T: Clone + Scoped> Section<T> {
             [] => Err(suggest::unknown(
                 self.kind,
                 name,
-                (self.visible(grant).filter(|l| l.held_back.is_none())).map(|l| l.public.as_str()),
+                self.offered(grant).map(|(public, _)| public.as_str()),
             )),
             _ => Err(format!(
                 "several devices have or may have '{name}'; use one of {}",

@@ -280,7 +280,7 @@ impl ServerHandler for Client {
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         let directory = self.lists(page).await?;
-        let mut tools = self.allowed(&directory.offered_tools);
+        let mut tools = (directory.tools).offer(&self.grant, |tool, name| tool.name = name.into());
         tools.extend(directory.own_tools(&self.grant));
         Ok(ListToolsResult::with_all_items(tools))
     }
@@ -319,7 +319,8 @@ impl ServerHandler for Client {
         page: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let prompts = self.allowed(&self.lists(page).await?.offered_prompts);
+        let directory = self.lists(page).await?;
+        let prompts = (directory.prompts).offer(&self.grant, |prompt, name| prompt.name = name);
         Ok(ListPromptsResult::with_all_items(prompts))
     }
 

@@ -33,7 +33,7 @@ pub async fn list_changes<F: Future>(
     let mut old = hub.settled().await;
     while directories.changed().await.is_ok() && grant.check().is_ok() {
         let new = directories.borrow_and_update().clone();
-        if differ(grant, &new.offered_tools, &old.offered_tools)
+        if new.tools.offered(grant).ne(old.tools.offered(grant))
             || new.own_tools(grant) != old.own_tools(grant)
         {
             send(ToolListChangedNotification::default().into()).await;
@@ -43,7 +43,7 @@ pub async fn list_changes<F: Future>(
         {
             send(ResourceListChangedNotification::default().into()).await;
         }
-        if differ(grant, &new.offered_prompts, &old.offered_prompts) {
+        if new.prompts.offered(grant).ne(old.prompts.offered(grant)) {
             send(PromptListChangedNotification::default().into()).await;
         }
         old = new;
