@@ -1,10 +1,12 @@
 //! Adds rows to a capture. Each is one append under a lock, so processes can share the file.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::{File, OpenOptions, TryLockError},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread::sleep,
+    time::Duration,
 };
 
 use agentgatt_core::frame::MAX_PAYLOAD;
@@ -25,6 +27,8 @@ use crate::{
 
 /// In one run. A full capture stops all calls, so strangers must not be able to fill it.
 const MAX_TURNED_AWAY: u32 = 10_000;
+/// A process that is stopped while it has the lock must not keep us from stopping a motor.
+const LOCK_WAIT_MS: u32 = 1000;
 
 /// A handle on a capture that is being written. The default is off, and does nothing.
 #[derive(Clone, Default)]
@@ -128,6 +132,17 @@ fn open(path: &Path) -> io::Result<File> {
     options.read(true).append(true).create(true).open(path)
 }
 
+/// Until it is closed. Another process's row would look cut while it was being written.
+fn lock(file: &File) -> io::Result<()> {
+    for _ in 0..LOCK_WAIT_MS {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(1)),
+            outcome => return Ok(outcome?),
+        }
+    }
+    Err(io::Error::other("another process keeps it locked"))
+}
+
 /// Refuses a file that is neither empty nor a capture, and keeps other users out of one that is.
 fn adopt(mut file: &File) -> io::Result<()> {
     file.rewind()?;
@@ -160,8 +175,7 @@ impl Writer {
     /// Writes `row`, behind whatever a reader needs in order to take it.
     fn append(&mut self, row: Option<Row>) -> io::Result<()> {
         let mut file = open(&self.path)?;
-        // Until it is closed. Another process's row would look cut while it was being written.
-        file.lock()?;
+        lock(&file)?;
         let (size, is_cut) = end(&file)?;
         // A file that has shrunk was moved away or emptied, and this run's start with it.
         let is_new = self.size.is_none_or(|before| size < before);
@@ -211,7 +225,7 @@ impl Writer {
 
 /// The file's size, and whether it ends inside a row.
 fn end(mut file: &File) -> io::Result<(u64, bool)> {
-    let (metadata, mut last) = (file.metadata()?, [b'\n']);
+    let (metadata, mut last) = (file.metadata()?, *b"\n");
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

@@ -170,6 +170,22 @@ async fn processes_can_share_a_file() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_lock_that_is_never_given_up_stops_calls_but_no_cancellation() {
+    let folder = Folder::new();
+    let path = folder.path("a");
+    let (mut agent, mut puppet, _range) = captured(&path).await;
+    let running = agent.start_call("move").await;
+    puppet.expect("tools/call").await;
+    let other = fs::File::open(&path).unwrap();
+    other.lock().unwrap();
+    let reply = agent.call("move", json!({})).await;
+    assert_eq!(outcome_of(&reply), "not-run");
+    assert!(text_of(&reply).contains("keeps it locked"), "{reply}");
+    agent.cancel(&running).await;
+    puppet.expect("notifications/cancelled").await;
+}
+
 #[tokio::test]
 async fn the_bridge_s_own_refusals_are_recorded_without_the_client_s_meta() {
     let folder = Folder::new();
