@@ -21,12 +21,8 @@ const UNSCOPED_WRITE: &str = "unscoped.write";
 /// Whether a token may hold `pattern`: a scope as our devices can declare it, with any `*`.
 pub fn check(pattern: &str) -> Result<(), String> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-./:_*".contains(c);
-    match (1..=MAX_LENGTH).contains(&pattern.len()) && pattern.chars().all(is_allowed) {
-        true => Ok(()),
-        false => Err(format!(
-            "a scope has 1 to {MAX_LENGTH} letters, digits and - . / : _ *"
-        )),
-    }
+    let is_valid = (1..=MAX_LENGTH).contains(&pattern.len()) && pattern.chars().all(is_allowed);
+    is_valid.ok_or_else(|| format!("a scope has 1 to {MAX_LENGTH} letters, digits and - . / : _ *"))
 }
 
 /// A definition.

@@ -68,7 +68,7 @@ fn is_shared(_: &std::fs::Metadata) -> bool {
 
 /// Writes `secret` in one step. Only a token is ever replaced, and only by a token.
 pub fn write(path: &Path, secret: &str) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new(""));
+    let folder = path.parent().filter(|folder| !folder.is_empty());
     let mut file = NamedTempFile::new_in(folder.unwrap_or(Path::new(".")))?;
     writeln!(file, "{secret}")?;
     file.as_file().sync_all()?;

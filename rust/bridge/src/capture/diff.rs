@@ -93,7 +93,7 @@ pub fn diff(a: &Recording, b: &Recording, ignored: &[Kind]) -> Comparison {
         let is_left = |other: &Transcript| !a.devices.contains(&other.device);
         let place =
             (theirs.iter().position(is_named_alike)).or_else(|| theirs.iter().position(is_left));
-        let other = place.map(|place| theirs.remove(place)).unwrap_or_default();
+        let other = place.map_or_default(|place| theirs.remove(place));
         compare(&one.device, [&one, &other]);
     }
     for other in theirs {

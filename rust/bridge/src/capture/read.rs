@@ -66,7 +66,7 @@ pub fn load(path: &Path) -> Result<Recording, Unreadable> {
 
 fn check_size(size: u64) -> Result<(), Unreadable> {
     let why = || Unreadable(format!("a capture has at most {} MiB", MAX_FILE >> 20));
-    (size <= MAX_FILE).then_some(()).ok_or_else(why)
+    (size <= MAX_FILE).ok_or_else(why)
 }
 
 /// Reads a capture's bytes. Time and memory are in proportion to their length.
@@ -93,13 +93,12 @@ pub fn read(bytes: &[u8]) -> Result<Recording, Unreadable> {
 
 /// The lines that are not empty, with their numbers. They end in LF, CR LF or CR.
 fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let lines = bytes.split(|byte| *byte == b'\n').flat_map(|line| {
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
-        line.split(|byte| *byte == b'\r')
-    });
+    let lines = bytes
+        .split(|byte| *byte == b'\n')
+        .flat_map(|line| line.trim_suffix(b"\r").split(|byte| *byte == b'\r'));
     let bare = lines.map(|mut line| {
         // Files that were joined have a mark each, and a power cut can leave zeros at the end.
-        line = line.strip_prefix(BOM).unwrap_or(line);
+        line = line.trim_prefix(BOM);
         while let [rest @ .., 0] = line {
             line = rest;
         }
@@ -188,10 +187,8 @@ impl Reader {
         self.recording.runs.push(Vec::new());
         let new = (devices.into_iter()).filter(|device| self.devices.insert(device.clone()));
         self.recording.devices.extend(new);
-        match self.devices.len() {
-            0..=MAX_DEVICES => Ok(()),
-            _ => Err(format!("a capture has at most {MAX_DEVICES} devices")),
-        }
+        let fit = self.devices.len() <= MAX_DEVICES;
+        fit.ok_or_else(|| format!("a capture has at most {MAX_DEVICES} devices"))
     }
 }
 

@@ -58,5 +58,5 @@ pub fn layout(services: &[Service]) -> Result<(), String> {
     {
         lacks.push("Response lacks a CCCD");
     }
-    lacks.is_empty().then_some(()).ok_or(lacks.join("; "))
+    lacks.is_empty().ok_or(lacks.join("; "))
 }

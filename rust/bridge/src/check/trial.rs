@@ -51,7 +51,7 @@ pub fn expect_error(reply: &Value, codes: &[i32]) -> Trial {
         return Err(Miss::skip("the error has no code"));
     }
     let is_one = codes.iter().any(|one| code == one);
-    is_one.then_some(()).ok_or_else(|| refused(reply))
+    is_one.ok_or_else(|| refused(reply))
 }
 
 /// The result in `reply`, which must be an object.

@@ -57,7 +57,7 @@ impl Check {
         }
         let json = json!({"ok": broken.is_empty(), "broken": broken, "rules": findings});
         options.show(&json, &text)?;
-        broken.is_empty().then_some(()).ok_or(Exit::SHOWN)
+        broken.is_empty().ok_or(Exit::SHOWN)
     }
 }
 

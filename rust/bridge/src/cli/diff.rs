@@ -41,7 +41,7 @@ impl Diff {
         let mut json = json!(found);
         json["same"] = (found.count == 0).into();
         options.show(&json, &text)?;
-        (found.count == 0).then_some(()).ok_or(Exit::SHOWN)
+        (found.count == 0).ok_or(Exit::SHOWN)
     }
 
     fn describe(&self, difference: &Difference) -> String {

@@ -106,7 +106,7 @@ impl Serve {
         let hub = Hub::start(devices, events, policy, options.timeout, capture);
         let serve = async {
             match way {
-                Way::Http(listener) => match listener.serve(hub.clone()).await {},
+                Way::Http(listener) => listener.serve(hub.clone()).await,
                 Way::Stdio(grant) => {
                     stdio::serve_parent(Client::new(hub.clone()).within(grant)).await
                 }

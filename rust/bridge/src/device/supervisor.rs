@@ -1,6 +1,6 @@
 //! The task that connects to a device, again and again.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use serde_json::Value;
 use tokio::{
@@ -155,7 +155,7 @@ impl Supervisor {
         session: &Session,
         meta: Option<Meta>,
         up_since: &mut Option<Instant>,
-    ) -> Result<Infallible, String> {
+    ) -> Result<!, String> {
         let mut announced = self.announced.subscribe();
         let listed = *announced.borrow();
         let greeted = timeout(HANDSHAKE, self.greet(session, meta)).await;

@@ -61,7 +61,7 @@ pub struct Link {
 
 /// Why a device cannot be used now, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}{}", next.as_ref().map(|next| format!("; {next}")).unwrap_or_default())]
+#[error("{cause}{}", next.as_ref().map_or_default(|next| format!("; {next}")))]
 pub struct Unreachable {
     /// What went wrong.
     pub cause: String,

@@ -154,10 +154,8 @@ impl Forward<'_> {
     }
 
     fn admit_own(&self, name: &str) -> Result<(), String> {
-        match self.hub.directory().own_names.contains(&name) {
-            true => Ok(()),
-            false => Err(format!("{name} is denied by --deny")),
-        }
+        let is_offered = self.hub.directory().own_names.contains(&name);
+        is_offered.ok_or_else(|| format!("{name} is denied by --deny"))
     }
 
     /// The tool, if the token and the policy both allow it.

@@ -1,6 +1,6 @@
 //! MCP's Streamable HTTP transport, at `/mcp`.
 
-use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -123,7 +123,7 @@ impl Listener {
     }
 
     /// Serves until it is dropped.
-    pub async fn serve(mut self, hub: Arc<Hub>) -> Infallible {
+    pub async fn serve(mut self, hub: Arc<Hub>) -> ! {
         let for_strangers = Router::new().fallback(bar).with_state(hub.clone());
         let router = self.router(hub);
         let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));

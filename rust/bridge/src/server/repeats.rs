@@ -84,10 +84,10 @@ impl<'de> Visitor<'de> for Distinct {
             names.push(name);
         }
         names.sort_unstable();
-        match names.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(A::Error::custom(format!(
+        match names.array_windows().find(|[a, b]| a == b) {
+            Some([name, _]) => Err(A::Error::custom(format!(
                 "'{}' is repeated in the object that ends",
-                clean(&pair[0].0, 256)
+                clean(&name.0, 256)
             ))),
             None => Ok(self),
         }

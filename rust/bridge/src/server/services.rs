@@ -43,7 +43,7 @@ impl Services {
     /// For the bearer of a token with `claims`, or for anyone who needs none.
     pub fn get(self: &Arc<Self>, claims: Option<Claims>) -> Service {
         let id = claims.as_ref().map(|claims| claims.id.clone());
-        let start = || self.start(claims.map(Grant::from).unwrap_or_default());
+        let start = || self.start(claims.map_or_default(Grant::from));
         self.running().entry(id).or_insert_with(start).clone()
     }
 

@@ -119,7 +119,7 @@ impl<R, W: AsyncWrite + Send + Unpin + 'static> Lingering<R, W> {
         envelope: &Envelope,
     ) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
         let ticket = self.intake.admit(outline, envelope)?;
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let text = text.trim_prefix("\u{feff}".as_bytes());
         repeats::check(text).map_err(|ambiguous| ambiguous.refuse(&self.hub))?;
         let message = match serde_json::from_slice(text) {
             Ok(message) => message,

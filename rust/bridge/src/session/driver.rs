@@ -1,6 +1,6 @@
 //! Moves messages between an exchange and its link, and keeps its time.
 
-use std::{future::pending, io, pin::Pin, time::Duration};
+use std::{future::pending, io, mem::DropGuard, pin::Pin, time::Duration};
 
 use futures::{Sink, SinkExt, StreamExt, stream::BoxStream};
 use serde_json::Value;
@@ -19,24 +19,18 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Added for each byte: 20 bytes acknowledged in 200 ms is slow, but alive.
 const WRITE_TIME_PER_BYTE: Duration = Duration::from_millis(10);
 
-/// Fails every request when the driver ends or is dropped, so that none waits for ever.
-struct Closer(Session);
-
-impl Drop for Closer {
-    fn drop(&mut self) {
-        self.0.exchange().close("the link was closed");
-        self.0.0.lost.cancel();
-    }
-}
-
 pub fn drive(
     session: Session,
     link: Link,
     notified: impl FnMut(&str, Value) + Send,
 ) -> impl Future<Output = String> + Send {
-    let closer = Closer(session);
+    // Fails every request when the driver ends or is dropped, so that none waits for ever.
+    let closer = DropGuard::new(session, |session| {
+        session.exchange().close("the link was closed");
+        session.0.lost.cancel();
+    });
     async move {
-        let session = &closer.0;
+        let session = &*closer;
         // Reading comes first, so that a device's last reply counts even if a write fails.
         let why = tokio::select! {
             biased;

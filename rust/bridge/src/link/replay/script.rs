@@ -45,7 +45,7 @@ pub enum Cue {
 fn key(request: Value) -> String {
     let mut request = without_ids(request);
     let params = request.get_mut("params").and_then(Value::as_object_mut);
-    let mut params = params.map(std::mem::take).unwrap_or_default();
+    let mut params = params.map_or_default(std::mem::take);
     params.remove("_meta");
     if request["method"] == "initialize" {
         params.clear();
