@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use std::{
+    assert_matches,
     collections::HashSet,
     process::Stdio,
     sync::{Arc, Mutex},
@@ -94,7 +95,7 @@ async fn long_move(session: &Session, cancel: CancellationToken) -> Call {
         cancel,
         ..request
     });
-    assert!(matches!(call.next().await, Update::Progress(_)));
+    assert_matches!(call.next().await, Update::Progress(_));
     call
 }
 
@@ -208,7 +209,7 @@ async fn the_motor_stops_when_the_host_falls_silent_and_the_host_is_told() {
     let moving = long_move(&session(&device).await, CancellationToken::new()).await;
     cut.cancel();
     let failure = moving.finish().await.unwrap_err();
-    assert!(matches!(&failure, Failure::Unanswered(why) if why.contains("ended the session")));
+    assert_matches!(&failure, Failure::Unanswered(why) if why.contains("ended the session"));
 
     let other = plug(|_: &mut Vec<u8>| {}, |_: &mut Vec<u8>| {}, u32::MAX);
     assert_stopped_early(&session(&other).await).await;

@@ -11,7 +11,7 @@ use agentgatt::{
 };
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream, Lines},
+    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, Lines},
     time::timeout,
 };
 
@@ -36,8 +36,8 @@ pub fn hub<const N: usize>(policy: Policy, cache: Option<&Path>) -> (Arc<Hub>, [
 }
 
 pub struct Agent {
-    pub input: DuplexStream,
-    pub output: Lines<BufReader<DuplexStream>>,
+    pub input: Box<dyn AsyncWrite + Send + Unpin>,
+    pub output: Lines<BufReader<Box<dyn AsyncRead + Send + Unpin>>>,
     /// What came while we waited for something else.
     passed: VecDeque<Value>,
     /// What a client of the 2026 era puts in each request.
@@ -50,6 +50,15 @@ impl Agent {
         let (input, its_input) = tokio::io::duplex(1 << 20);
         let (output, its_output) = tokio::io::duplex(1 << 20);
         tokio::spawn(stdio::serve(client.into(), its_input, its_output));
+        Self::on(Box::new(input), Box::new(output), meta)
+    }
+
+    /// Of the 2026 era if it has `meta`; otherwise it has yet to `initialize`.
+    pub fn on(
+        input: Box<dyn AsyncWrite + Send + Unpin>,
+        output: Box<dyn AsyncRead + Send + Unpin>,
+        meta: Option<Value>,
+    ) -> Self {
         Self {
             input,
             output: BufReader::new(output).lines(),
@@ -64,13 +73,16 @@ impl Agent {
     }
 
     pub async fn of_2025_with(client: impl Into<Client>, capabilities: Value) -> Self {
-        let (mut agent, mut params) = (Self::new(client, None), initialize_params());
+        Self::new(client, None).initialize(capabilities).await
+    }
+
+    pub async fn initialize(mut self, capabilities: Value) -> Self {
+        let mut params = initialize_params();
         params["capabilities"] = capabilities;
-        agent.ask("initialize", params).await;
-        agent
-            .send(json!({"method": "notifications/initialized"}))
+        self.ask("initialize", params).await;
+        self.send(json!({"method": "notifications/initialized"}))
             .await;
-        agent
+        self
     }
 
     pub fn of_2026(client: impl Into<Client>) -> Self {

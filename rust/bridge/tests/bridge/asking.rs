@@ -12,7 +12,7 @@ use crate::{
 
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 
-fn form(message: &str) -> Value {
+pub fn form(message: &str) -> Value {
     let schema = json!({"type": "object", "properties": {}});
     json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": schema}})
 }
@@ -183,7 +183,7 @@ async fn a_question_is_withdrawn_on_cancellation_time_out_or_link_loss() {
         if ending == "cancelled" {
             agent.cancel(&id).await;
         }
-        let mut device = Some(device).filter(|_| ending != "the link was lost");
+        let mut device = (ending != "the link was lost").then_some(device);
         if let Some(device) = &mut device {
             expect_dismissal(device).await;
         }
@@ -257,6 +257,7 @@ async fn questions_that_are_malformed_or_endless_end_the_call() {
             "method is unknown",
         ),
         (json!("7"), json!({"\u{1b}": form("?")}), "its key"),
+        (json!("7"), json!({"k".repeat(65): form("?")}), "its key"),
         (json!("7"), many, "more than 16"),
         (Value::Null, json!({"a": form("?")}), "no requestState"),
         (json!("7"), json!({}), "more than 32 rounds"),

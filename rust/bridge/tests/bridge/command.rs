@@ -19,8 +19,16 @@ pub struct Run(
 
 pub fn start(line: &str) -> Run {
     let cache = tempfile::tempdir().unwrap();
-    let child = Command::new(env!("CARGO_BIN_EXE_agentgatt"))
-        .args(shlex::split(line).unwrap())
+    let mut command = Command::new(env!("CARGO_BIN_EXE_agentgatt"));
+    Run(
+        spawn(command.args(shlex::split(line).unwrap()), &cache),
+        cache,
+    )
+}
+
+/// With pipes, and with none of the user's own settings.
+pub fn spawn(command: &mut Command, cache: &TempDir) -> Child {
+    let child = command
         .env("AGENTGATT_CACHE_DIR", cache.path())
         .env_remove("AGENTGATT_TOKEN")
         .stdin(Stdio::piped())
@@ -28,7 +36,7 @@ pub fn start(line: &str) -> Run {
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .spawn();
-    Run(child.unwrap(), cache)
+    child.unwrap()
 }
 
 impl Run {

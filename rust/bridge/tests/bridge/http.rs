@@ -14,7 +14,7 @@ use crate::{
 
 const TOKEN: &str = "0123456789abcdef";
 
-async fn serve(token: Option<&str>) -> SocketAddr {
+pub async fn serve(token: Option<&str>) -> SocketAddr {
     let address = "127.0.0.1:0".parse().unwrap();
     let listener = Listener::bind(address, token, &["bench.test".into()])
         .await

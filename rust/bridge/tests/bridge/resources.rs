@@ -10,13 +10,13 @@ use crate::{
     puppet::{Puppet, Range},
 };
 
-const SOIL: &str = "agentgatt:///probe/soil";
+pub const SOIL: &str = "agentgatt:///probe/soil";
 
 fn capabilities() -> Value {
     json!({"resources": {"subscribe": true}, "completions": {}})
 }
 
-async fn enter(range: &Range, name: &str) -> Puppet {
+pub async fn enter(range: &Range, name: &str) -> Puppet {
     let mut device = range.enter();
     device.greet(name, "1", capabilities()).await;
     device.answer("tools/list", json!({"tools": []})).await;
@@ -35,7 +35,7 @@ async fn update(device: &mut Puppet, uri: &str) {
         .await;
 }
 
-async fn subscribe(agent: &mut Agent, device: &mut Puppet, public: &str) {
+pub async fn subscribe(agent: &mut Agent, device: &mut Puppet, public: &str) {
     let id = agent
         .start("resources/subscribe", json!({"uri": public}))
         .await;
@@ -46,7 +46,7 @@ async fn subscribe(agent: &mut Agent, device: &mut Puppet, public: &str) {
     assert_eq!(agent.reply(&id).await["result"], json!({}));
 }
 
-async fn listen(agent: &mut Agent, uris: &[&str]) -> Value {
+pub async fn listen(agent: &mut Agent, uris: &[&str]) -> Value {
     let filter = json!({"notifications": {"resourceSubscriptions": uris}});
     agent.start("subscriptions/listen", filter).await
 }
@@ -87,7 +87,8 @@ async fn a_template_is_listed_read_completed_and_followed_under_its_device_s_nam
     let argument = json!({"name": "name", "value": "s"});
     let asked = json!({"ref": {"type": "ref/resource", "uri": template}, "argument": argument});
     let id = agent.start("completion/complete", asked).await;
-    let mut values = vec!["s\u{202e}"];
+    let long = "s".repeat(513);
+    let mut values = vec!["s\u{202e}", &long];
     values.extend(["soil"; 101]);
     let sent = device
         .answer(

@@ -182,8 +182,9 @@ async fn each_misuse_stops_the_command_names_its_cause_and_shows_no_secret() {
             "not the secret itself",
         ),
         (&format!("{mint} --scope 'a b'"), "a scope has"),
+        (&format!("{mint} --scope {}", "a".repeat(81)), "1 to 80"),
         (&format!("{mint} --scope a --ttl 3600"), "with its unit"),
-        (&format!("{mint} --scope a --ttl 2years"), "366 days"),
+        (&format!("{mint} --scope a --ttl 367days"), "366 days"),
         (mint, "--scope"),
     ];
     for (line, cause) in cases {

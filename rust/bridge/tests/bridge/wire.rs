@@ -1,6 +1,6 @@
 //! One session: what goes on the wire, and what faults of a device do.
 
-use std::time::Duration;
+use std::{assert_matches, time::Duration};
 
 use agentgatt::{
     link::framing,
@@ -128,7 +128,7 @@ async fn a_lost_link_tells_what_was_sent_from_what_was_not() {
 async fn a_request_past_the_device_s_limit_is_refused_and_the_next_is_served() {
     let (mut device, session, _) = open(None, false);
     let refusal = session.start(request(1024)).finish().await;
-    assert!(matches!(refusal, Err(Failure::TooLarge { max: 1024, .. })));
+    assert_matches!(refusal, Err(Failure::TooLarge { max: 1024, .. }));
     let _call = session.start(request(0));
     assert_eq!(device.expect("tools/call").await["params"]["pad"], "");
 }
@@ -202,12 +202,9 @@ async fn only_rising_progress_puts_off_a_call_s_time_limit() {
     device.expect("notifications/cancelled").await;
     assert_eq!(start.elapsed().as_secs(), 200 + TIMEOUT.as_secs());
     for expected in [1.0, 2.0] {
-        assert!(matches!(call.next().await, Update::Progress(seen) if seen.progress == expected));
+        assert_matches!(call.next().await, Update::Progress(seen) if seen.progress == expected);
     }
-    assert!(matches!(
-        call.next().await,
-        Update::Done(Err(Failure::Unanswered(_)))
-    ));
+    assert_matches!(call.next().await, Update::Done(Err(Failure::Unanswered(_))));
 }
 
 #[tokio::test(start_paused = true)]

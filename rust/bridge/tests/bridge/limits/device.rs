@@ -13,13 +13,17 @@ use crate::{
 
 /// The command `line`, with `DEVICE` for a puppet that has been greeted.
 async fn meet(mib: u32, line: &str) -> (Child, Puppet, TempDir) {
+    meet_with(mib, line, json!({"tools": {}})).await
+}
+
+pub async fn meet_with(mib: u32, line: &str, capabilities: Value) -> (Child, Puppet, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = format!("tcp:{}", listener.local_addr().unwrap());
     let child = capped(mib, &folder, &line.replace("DEVICE", &address));
     let stream = soon(listener.accept()).await.unwrap().0;
     let mut puppet = Puppet::on(stream);
-    puppet.greet("flood", "1", json!({"tools": {}})).await;
+    puppet.greet("flood", "1", capabilities).await;
     (child, puppet, folder)
 }
 
@@ -47,13 +51,14 @@ async fn lists_without_end_stop_at_each_limit() {
 
 #[tokio::test]
 async fn a_message_that_is_too_deep_ends_the_link() {
-    let (child, mut puppet, _folder) = meet(LITTLE, "list DEVICE").await;
-    let deep = "[".repeat(32_000) + &"]".repeat(32_000);
-    puppet
-        .write(&framing::frame(deep.as_bytes()).unwrap())
-        .await;
-    let (status, said) = outcome(child).await;
-    assert!(status == 3 && said.contains("recursion limit"), "{said}");
+    for depth in [129, 32_000] {
+        let (child, mut puppet, _folder) = meet(LITTLE, "list DEVICE").await;
+        let deep = "[".repeat(depth) + &"]".repeat(depth);
+        let frame = framing::frame(deep.as_bytes()).unwrap();
+        puppet.write(&frame).await;
+        let (status, said) = outcome(child).await;
+        assert!(status == 3 && said.contains("recursion limit"), "{said}");
+    }
 }
 
 #[tokio::test]

@@ -3,13 +3,13 @@
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
     process::Child,
 };
 
-use super::{LITTLE, PLENTY, capped, messages, request, soon, wait};
-use crate::agent::initialize_params;
+use super::{LITTLE, PLENTY, capped, messages, outcome, request, soon, wait};
+use crate::web::{initialize_params, rest, status};
 
 /// A bridge, and one session with it.
 struct Bridge {
@@ -19,16 +19,19 @@ struct Bridge {
 }
 
 impl Bridge {
-    async fn start(mib: u32) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut child = capped(mib, &folder, "serve sim --http 0");
+    async fn listening(mib: u32, folder: TempDir, flags: &str) -> Self {
+        let mut child = capped(mib, &folder, &format!("serve sim --http 0{flags}"));
         let mut log = BufReader::new(child.stderr.as_mut().unwrap()).lines();
         let line = soon(log.next_line()).await.unwrap().unwrap();
-        let mut bridge = Self {
+        Self {
             host: line.split('/').nth(2).unwrap().into(),
             session: String::new(),
             _process: (child, folder),
-        };
+        }
+    }
+
+    async fn start(mib: u32) -> Self {
+        let mut bridge = Self::listening(mib, tempfile::tempdir().unwrap(), "").await;
         let params = initialize_params().to_string();
         let response = bridge.post(&request(0, "initialize", &params)).await;
         let session = response.lines().find(|line| line.starts_with("mcp-sess"));
@@ -76,9 +79,7 @@ impl Bridge {
 }
 
 async fn response(mut stream: TcpStream) -> String {
-    let mut response = Vec::new();
-    let _ = soon(stream.read_to_end(&mut response)).await;
-    String::from_utf8(response).unwrap()
+    soon(rest(&mut stream)).await
 }
 
 fn event_id(response: &str) -> Option<&str> {
@@ -147,4 +148,20 @@ async fn a_lost_answer_can_be_resumed_and_delivered_ones_do_not_pile_up() {
     assert!(bridge.resume(&lost).await.contains(r#""id":1,"result""#));
     assert!(bridge.resume(&delivered[90]).await.contains("hello"));
     assert!(!bridge.resume(&delivered[0]).await.contains("hello"));
+}
+
+#[tokio::test]
+async fn a_token_past_its_limit_is_refused_unread() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(outcome(capped(LITTLE, &folder, "token key key")).await.0, 0);
+    let bridge = Bridge::listening(LITTLE, folder, " --key-file key").await;
+    for (length, words) in [(8189, "another key"), (8193, "not one that")] {
+        let token = format!("v4.local.{}", "A".repeat(length - 9));
+        let header = format!("Authorization: Bearer {token}\r\n");
+        let refused = response(bridge.open("POST", &header, "").await).await;
+        assert!(
+            status(&refused) == "401" && refused.contains(words),
+            "{refused}"
+        );
+    }
 }

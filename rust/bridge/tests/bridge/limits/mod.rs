@@ -1,12 +1,14 @@
 //! Input past each limit. The command runs under the kernel's caps on its memory and processor
 //! time, so one that swallows the input is killed, however busy the computer is.
 
+mod clock;
 mod device;
 mod files;
 mod http;
+mod serving;
 mod stdio;
 
-use std::{process::Stdio, time::Duration};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -14,6 +16,8 @@ use tokio::{
     process::{Child, Command},
     time::timeout,
 };
+
+use crate::command::spawn;
 
 /// Caps in MiB: for what is refused at once, and for what may first fill the room that it has.
 const LITTLE: u32 = 24;
@@ -24,19 +28,10 @@ const CPU_SECONDS: u32 = 20;
 /// The command, with a folder of its own as its cache and its working directory.
 fn capped(mib: u32, folder: &TempDir, line: &str) -> Child {
     let caps = format!("ulimit -d {} && ulimit -t {CPU_SECONDS}", mib << 10);
-    let child = Command::new("sh")
-        .args(["-c", &format!("{caps} && exec \"$@\""), "sh"])
-        .arg(env!("CARGO_BIN_EXE_agentgatt"))
-        .args(line.split(' '))
-        .current_dir(folder)
-        .env("AGENTGATT_CACHE_DIR", folder.path())
-        .env_remove("AGENTGATT_TOKEN")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true)
-        .spawn();
-    child.unwrap()
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{caps} && exec \"$@\""), "sh"]);
+    shell.arg(env!("CARGO_BIN_EXE_agentgatt"));
+    spawn(shell.args(line.split(' ')).current_dir(folder), folder)
 }
 
 /// The exit status, and all that it printed.
