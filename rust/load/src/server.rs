@@ -3,12 +3,13 @@
 use std::{
     env,
     ffi::OsString,
+    fs,
     os::{fd::OwnedFd, unix::net::UnixStream},
     path::Path,
     process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tokio::net::unix::pipe;
 
 use crate::{
@@ -31,6 +32,8 @@ pub struct Program {
     words: Vec<OsString>,
     /// After the subcommand's own.
     pub flags: Vec<OsString>,
+    /// What its client bears.
+    token: Option<String>,
 }
 
 impl Program {
@@ -39,6 +42,7 @@ impl Program {
         Ok(Self {
             words: vec![env::current_exe()?.with_file_name("agentgatt").into()],
             flags: vec!["--cache-dir".into(), folder.join("cache").into()],
+            token: None,
         })
     }
 
@@ -47,7 +51,21 @@ impl Program {
         Self {
             words: vec![python.into(), script.into()],
             flags: Vec::new(),
+            token: None,
         }
+    }
+
+    /// Gives the bridge a new key, and its client a token for the tools of our devices.
+    pub fn require_token(&mut self, folder: &Path) -> Result<()> {
+        for line in ["key key", "mint token --key-file key --scope unscoped.*"] {
+            let mut command = Command::new(&self.words[0]);
+            command.arg("token").args(line.split(' '));
+            let output = command.current_dir(folder).output()?;
+            ensure!(output.status.success(), "{command:?} gave {output:?}");
+        }
+        (self.flags).extend(["--key-file".into(), folder.join("key").into()]);
+        self.token = Some(fs::read_to_string(folder.join("token"))?.trim().into());
+        Ok(())
     }
 
     pub fn command(&self, subcommand: &str, fleet: &[Device]) -> Command {
@@ -67,6 +85,10 @@ impl Program {
         era: Era,
     ) -> Result<(Process, Client)> {
         let mut command = self.command("serve", fleet);
+        let token = self.token.as_deref();
+        if transport != Transport::Http {
+            command.envs(token.map(|token| ("AGENTGATT_TOKEN", token)));
+        }
         let (process, mut client) = match transport {
             Transport::Stdio => {
                 let mut process =
@@ -84,7 +106,7 @@ impl Program {
             }
             Transport::Http => {
                 let (process, url) = Process::listening(command.args(["--http", "0"]))?;
-                (process, Client::on_http(&url, era)?)
+                (process, Client::on_http(&url, era, token)?)
             }
         };
         // It holds the child's ends of the sockets.

@@ -28,9 +28,9 @@ fn the_soak_fails_when_a_call_is_repeated() {
 
 #[test]
 fn the_benchmark_gets_the_right_replies_on_each_transport() {
-    let cases = "stdio-large stdio-sockets stdio-20x8 http http-2026 call";
+    let cases = "stdio-large stdio-sockets stdio-capture stdio-20x8 http-token http-2026 call";
     let (passed, said) = run(&format!(
         "bridge-bench --no-baseline --json --ms 20 {cases}"
     ));
-    assert!(passed && said.lines().count() == 6, "{said}");
+    assert!(passed && said.lines().count() == 7, "{said}");
 }

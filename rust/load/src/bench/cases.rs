@@ -17,6 +17,9 @@ pub struct Case {
     pub tools: u16,
     pub size: Size,
     pub serial: bool,
+    /// These two are the bridge's alone: the baseline has neither.
+    pub token: bool,
+    pub capture: bool,
 }
 
 const fn case(name: &'static str, transport: Transport, era: Era) -> Case {
@@ -28,6 +31,8 @@ const fn case(name: &'static str, transport: Transport, era: Era) -> Case {
         tools: 8,
         size: Small,
         serial: false,
+        token: false,
+        capture: false,
     }
 }
 
@@ -60,12 +65,28 @@ impl Case {
             ..self
         }
     }
+
+    const fn token(self) -> Self {
+        Self {
+            token: true,
+            ..self
+        }
+    }
+
+    const fn capture(self) -> Self {
+        Self {
+            capture: true,
+            ..self
+        }
+    }
 }
 
 pub const CASES: &[Case] = &[
     case("stdio", Stdio, Of2025),
     case("stdio-2026", Stdio, Of2026),
     case("stdio-sockets", Sockets, Of2025),
+    case("stdio-token", Stdio, Of2025).token(),
+    case("stdio-capture", Stdio, Of2025).capture(),
     case("stdio-large", Stdio, Of2025).large(),
     case("stdio-1x800", Stdio, Of2025).fleet(1, 800),
     case("stdio-20x8", Stdio, Of2025).fleet(20, 8),
@@ -74,10 +95,13 @@ pub const CASES: &[Case] = &[
     case("stdio-serial-large", Stdio, Of2025).serial().large(),
     case("http", Http, Of2025),
     case("http-2026", Http, Of2026),
+    case("http-token", Http, Of2025).token(),
     case("http-large", Http, Of2025).large(),
     case("http-1x800", Http, Of2025).fleet(1, 800),
     case("http-20x8", Http, Of2025).fleet(20, 8),
+    case("http-20x800", Http, Of2025).fleet(20, 800),
     command("call"),
+    command("call-capture").capture(),
     command("call-large").large(),
     command("call-1x800").fleet(1, 800),
 ];

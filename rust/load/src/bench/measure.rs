@@ -34,6 +34,8 @@ pub struct Run<'a> {
     pub fleet: &'a [Device],
     /// For each figure.
     pub time: Duration,
+    /// Those made through a server or a command, which gives each its serial number.
+    pub calls: Cell<usize>,
 }
 
 fn ms(time: Duration) -> f64 {
@@ -65,8 +67,13 @@ impl Run<'_> {
         Ok(median(times))
     }
 
-    /// Makes call number `serial`, on each device in turn.
-    async fn call(&self, client: &Client, serial: usize) -> Result<Duration> {
+    fn next_serial(&self) -> usize {
+        self.calls.replace(self.calls.get() + 1)
+    }
+
+    /// Makes the next call, on each device in turn.
+    async fn call(&self, client: &Client) -> Result<Duration> {
+        let serial = self.next_serial();
         let device = serial % self.fleet.len();
         let tool = public_name(self.fleet, device, echo::TOOL);
         self.call_as(client, &tool, device, serial).await
@@ -112,15 +119,15 @@ impl Run<'_> {
 
     /// Gives the number of calls.
     async fn flood(&self, client: &Client) -> Result<f64> {
-        let (start, calls) = (Instant::now(), Cell::new(0));
+        let (start, before) = (Instant::now(), self.calls.get());
         let caller = async |_| {
             while start.elapsed() < self.time {
-                self.call(client, calls.replace(calls.get() + 1)).await?;
+                self.call(client).await?;
             }
             anyhow::Ok(())
         };
         try_join_all((0..IN_FLIGHT).map(caller)).await?;
-        Ok(calls.get() as f64)
+        Ok((self.calls.get() - before) as f64)
     }
 
     async fn of_server(&self, program: &Program, transport: Transport) -> Result<Figures> {
@@ -135,7 +142,7 @@ impl Run<'_> {
         let list = self.typical(async |_| self.list(&client).await).await?;
         figures.push(("list_ms", ms(list)));
 
-        let call = self.typical(async |n| self.call(&client, n).await).await?;
+        let call = self.typical(async |_| self.call(&client).await).await?;
         figures.push(("call_ms", ms(call)));
         figures.push(("added_ms", ms(call) - ms(own)));
 
@@ -166,8 +173,8 @@ impl Run<'_> {
 
     async fn of_command(&self, program: &Program) -> Result<Figures> {
         let mut cpu = Vec::new();
-        let call = async |serial| {
-            let echo = Echo::new(self.case.size, serial);
+        let call = async |_| {
+            let echo = Echo::new(self.case.size, self.next_serial());
             let Echo { text, times } = &echo;
             let mut command = program.command("call", self.fleet);
             command.arg(echo::TOOL).stdout(Stdio::piped());

@@ -4,9 +4,9 @@ mod cases;
 pub mod echo;
 mod measure;
 
-use std::{path::PathBuf, time::Duration};
+use std::{cell::Cell, fs, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use serde_json::{Map, Value, json};
 
@@ -80,8 +80,24 @@ async fn measure(case: Case, options: &Options) -> Result<(Figures, Option<Figur
         case,
         fleet: &fleet,
         time: Duration::from_millis(options.ms),
+        calls: Cell::new(0),
     };
-    let mut bridge = run.of(&Program::bridge(folder.path())?).await?;
+    let mut program = Program::bridge(folder.path())?;
+    if case.token {
+        program.require_token(folder.path())?;
+    }
+    let capture = folder.path().join("capture.jsonl");
+    if case.capture {
+        program
+            .flags
+            .extend(["--capture".into(), (&capture).into()]);
+    }
+    let mut bridge = run.of(&program).await?;
+    if case.capture {
+        let rows = fs::read_to_string(capture)?;
+        let (captured, made) = (rows.matches(r#""tools/call""#).count(), run.calls.get());
+        ensure!(captured == made, "{captured} calls of {made} were captured");
+    }
     let Some(python) = options.python.as_ref().filter(|_| !options.no_baseline) else {
         return Ok((bridge, None));
     };

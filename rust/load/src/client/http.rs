@@ -23,16 +23,18 @@ type Connection = BufReader<TcpStream>;
 pub struct Http {
     host: String,
     revision: &'static str,
+    authorization: Option<String>,
     session: OnceCell<String>,
     idle: RefCell<VecDeque<(Connection, Instant)>>,
 }
 
 impl Http {
-    pub fn new(url: &str, revision: &'static str) -> Result<Self> {
-        let host = (url.strip_prefix("http://")).and_then(|rest| rest.strip_suffix("/mcp"));
+    pub fn new(url: &str, revision: &'static str, token: Option<&str>) -> Result<Self> {
+        let host = url.strip_circumfix("http://", "/mcp");
         Ok(Self {
             host: host.with_context(|| format!("{url} is no URL"))?.into(),
             revision,
+            authorization: token.map(|token| format!("Bearer {token}")),
             session: OnceCell::new(),
             idle: RefCell::default(),
         })
@@ -85,6 +87,7 @@ impl Http {
         let length = body.len().to_string();
         let headers = [
             ("Host", Some(&*self.host)),
+            ("Authorization", self.authorization.as_deref()),
             ("Accept", Some("application/json, text/event-stream")),
             ("Content-Type", Some("application/json")),
             ("Content-Length", Some(&*length)),

@@ -64,8 +64,9 @@ impl Client {
         Self::new(Wire::Stream(Stream::lines(reader, writer, lines)), era)
     }
 
-    pub fn on_http(url: &str, era: Era) -> Result<Self> {
-        Ok(Self::new(Wire::Http(Http::new(url, era.revision())?), era))
+    pub fn on_http(url: &str, era: Era, token: Option<&str>) -> Result<Self> {
+        let http = Http::new(url, era.revision(), token)?;
+        Ok(Self::new(Wire::Http(http), era))
     }
 
     /// Straight to a device, with no bridge between.

@@ -25,6 +25,9 @@ use crate::{
 
 const TOOLS: u16 = 8;
 const IN_FLIGHT: usize = 256;
+/// The calls of one second in this many are held back, and then made at once. The allocator keeps
+/// what a burst took, so without these the first stall of a busy computer would pass for growth.
+const BURST_EVERY: u32 = 5;
 const SAMPLES: u32 = 120;
 /// At the default length and rate, a leak of three bytes a call passes this.
 const MEMORY_SLACK: u64 = 512 << 10;
@@ -152,7 +155,12 @@ impl Soak<'_> {
         let paced = stream::iter(0..self.options.seconds * self.options.rate)
             .take_while(|_| std::future::ready(self.start.elapsed() < self.length))
             .then(async |serial| {
-                sleep_until((self.start + pause * serial).into()).await;
+                let second = serial / self.options.rate;
+                let due = match second.is_multiple_of(BURST_EVERY) {
+                    true => Duration::from_secs((second + 1).into()),
+                    false => pause * serial,
+                };
+                sleep_until((self.start + due).into()).await;
                 serial
             });
         let calls = paced.map(|serial| self.call(serial, rng.usize(..self.tools.len())));
