@@ -55,6 +55,8 @@ impl FromStr for Address {
             Some(("replay", source)) => source.parse().map(Self::Replay),
             _ if text.trim().is_empty() => Err("a device's name cannot be empty".into()),
             _ if text.parse::<SocketAddr>().is_ok() => Err(format!("write tcp:{text}")),
+            _ if text.starts_with("/dev/") => Err(format!("write serial:{text}")),
+            _ if text.ends_with(".jsonl") => Err(format!("write replay:{text}")),
             _ if text == "sim" => Ok(Self::Sim),
             _ if BDAddr::from_str_delim(text).is_ok() || Uuid::try_parse(text).is_ok() => {
                 Ok(Self::Bluetooth(Peer::Id(text.to_uppercase())))
@@ -107,6 +109,8 @@ mod tests {
             "replay:",
             " ",
             "127.0.0.1:7000",
+            "/dev/ttyACM0",
+            "run.jsonl",
         ] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }

@@ -13,6 +13,10 @@ use crate::text::shell_word;
 /// More than the longest token in UTF-16.
 const MAX_FILE: u64 = 64 << 10;
 
+/// Why a minted token is refused where there is no key.
+pub const KEYLESS: &str =
+    "a token limits nothing without the key that minted it; start the bridge with --key-file";
+
 /// Which of our secrets a text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

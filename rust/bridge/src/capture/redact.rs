@@ -1,5 +1,7 @@
 //! Keeps keys and tokens out of a capture, even where someone has pasted one into an argument.
 
+use serde_json::Value;
+
 /// Ends the header of a key, `k4.local.`, and of a token, `v4.local.`.
 const MARK: &str = "4.local.";
 /// Fewer characters are a host name, or too little of a secret to matter.
@@ -21,6 +23,19 @@ pub(crate) fn redact(json: &str) -> String {
         });
     }
     kept
+}
+
+/// The same for a `secret` of no known form. It is sought in strings alone, so that all stays JSON.
+pub(super) fn conceal(value: Value, secret: &str) -> Value {
+    let hide = |text: String| text.replace(secret, "REDACTED");
+    match value {
+        Value::String(text) => hide(text).into(),
+        Value::Array(items) => (items.into_iter().map(|item| conceal(item, secret))).collect(),
+        Value::Object(members) => (members.into_iter())
+            .map(|(name, value)| (hide(name), conceal(value, secret)))
+            .collect(),
+        other => other,
+    }
 }
 
 #[cfg(test)]

@@ -14,7 +14,8 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{
-    MAX_FILE, MAX_ROW, VERSION, read, redact,
+    MAX_FILE, MAX_ROW, VERSION, read,
+    redact::{conceal, redact},
     row::{Entry, FORMAT, Row},
     tap::Tap,
 };
@@ -46,6 +47,7 @@ struct Writer {
     /// Rows that could not be written since the last that could.
     missed: u64,
     turned_away: u32,
+    secret: Option<String>,
 }
 
 impl Capture {
@@ -60,9 +62,17 @@ impl Capture {
             devices: devices.iter().map(ToString::to_string).collect(),
             missed: 0,
             turned_away: 0,
+            secret: None,
         };
         writer.append(None)?;
         Ok(Self(Some(Arc::new(Mutex::new(writer)))))
+    }
+
+    /// From now on, keeps `secret` out of the rows, as keys and tokens always are.
+    pub fn conceal(&self, secret: String) {
+        if let Some(mut writer) = self.writer() {
+            writer.secret = Some(secret);
+        }
     }
 
     /// `connector`, with all that happens on its links recorded under `address`.
@@ -190,7 +200,11 @@ impl Writer {
         let preface = preface.into_iter().flatten();
         let mut text = Vec::from_iter(is_cut.then_some(b'\n'));
         for row in preface.map(|entry| self.row(None, entry)).chain(row) {
-            text.extend(redact(&serde_json::to_string(&row)?).bytes());
+            let json = match &self.secret {
+                Some(secret) => conceal(serde_json::to_value(row)?, secret).to_string(),
+                None => serde_json::to_string(&row)?,
+            };
+            text.extend(redact(&json).bytes());
             text.push(b'\n');
         }
         let size = size + text.len() as u64;

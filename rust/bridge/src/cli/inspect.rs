@@ -6,7 +6,7 @@ use agentgatt::{
     address::Address,
     catalog::{Catalog, Effect, Entry},
 };
-use rmcp::model::Tool;
+use rmcp::model::{MetaObject, Tool};
 use serde_json::{Value, json};
 
 use super::{Exit, Options, output, values};
@@ -33,11 +33,11 @@ fn items<T>(entries: &[Arc<Entry<T>>]) -> impl Iterator<Item = &T> {
 }
 
 fn overview(catalog: &Catalog) -> String {
-    let row = |name: &str, kind: &str, description: Option<&str>| {
+    let row = |name: &str, kind: &str, meta, description: Option<&str>| {
         [
             format!("  {name}"),
             kind.to_owned(),
-            description.unwrap_or_default().to_owned(),
+            description.unwrap_or_default().to_owned() + &guards(meta),
         ]
     };
     let tools = items(&catalog.tools).flat_map(|tool| {
@@ -46,20 +46,31 @@ fn overview(catalog: &Catalog) -> String {
             Effect::Acts => "acts",
             Effect::Destroys => "destructive",
         };
-        [row(&tool.name, effect, tool.description.as_deref())]
-            .into_iter()
-            .chain(arguments(tool))
+        [row(
+            &tool.name,
+            effect,
+            &tool.meta,
+            tool.description.as_deref(),
+        )]
+        .into_iter()
+        .chain(arguments(tool))
     });
     let resources = items(&catalog.resources).map(|item| {
         row(
             &item.uri,
             item.mime_type.as_deref().unwrap_or_default(),
+            &item.meta,
             item.description.as_deref(),
         )
     });
     let templates = items(&catalog.templates).map(|item| {
         let kind = item.mime_type.as_deref().unwrap_or_default();
-        row(&item.uri_template, kind, item.description.as_deref())
+        row(
+            &item.uri_template,
+            kind,
+            &item.meta,
+            item.description.as_deref(),
+        )
     });
     let prompts = items(&catalog.prompts).map(|item| {
         let arguments: Vec<_> = item
@@ -71,6 +82,7 @@ fn overview(catalog: &Catalog) -> String {
         row(
             &item.name,
             &arguments.join(", "),
+            &item.meta,
             item.description.as_deref(),
         )
     });
@@ -85,6 +97,16 @@ fn overview(catalog: &Catalog) -> String {
         .map(|(title, table)| format!("{title}\n{table}"))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// A definition's scope and rate limit, each after a space and in brackets.
+fn guards(meta: &Option<MetaObject>) -> String {
+    let meta = json!(meta);
+    let scope = meta.get("agentgatt/scope").map(output::plain);
+    let rate = meta.get("agentgatt/rate");
+    let rate = rate.map(|rate| format!("{} per {} ms", rate["calls"], rate["ms"]));
+    let guards = scope.into_iter().chain(rate);
+    guards.map(|guard| format!(" [{guard}]")).collect()
 }
 
 fn arguments(tool: &Tool) -> impl Iterator<Item = [String; 3]> {

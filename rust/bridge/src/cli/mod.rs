@@ -92,7 +92,7 @@ enum Command {
     Diff(diff::Diff),
     /// Measure a device and its link, without calling any tool
     Bench(bench::Bench),
-    /// Run the demo device on TCP
+    /// Run the demo device on TCP, or on a pseudo-terminal
     Sim(sim::Sim),
     /// Make a key, and mint tokens that limit what an agent may do
     #[command(subcommand)]

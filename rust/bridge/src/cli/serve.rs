@@ -1,9 +1,12 @@
 //! `agentgatt serve`
 
-use std::{env, ffi::OsString, net::SocketAddr, path::PathBuf};
+use std::{convert::Infallible, env, ffi::OsString, net::SocketAddr, path::PathBuf};
 
 use agentgatt::{
-    access::{Grant, secret::Kind},
+    access::{
+        Grant,
+        secret::{KEYLESS, Kind},
+    },
     address::Address,
     events::Events,
     server::{Client, Hub, Policy, http::Listener, stdio},
@@ -25,11 +28,11 @@ pub struct Offer {
     /// Offer only the tools that are marked read-only
     #[arg(long)]
     pub read_only: bool,
-    /// Offer the destructive tools that match; may be repeated
-    #[arg(long, value_name = "GLOB")]
+    /// Offer the destructive tools that match; may be repeated, or hold commas
+    #[arg(long, value_name = "GLOB", value_delimiter = ',', value_parser = trimmed)]
     pub allow: Vec<String>,
-    /// Never offer the tools that match; may be repeated
-    #[arg(long, value_name = "GLOB")]
+    /// Never offer the tools that match; may be repeated, or hold commas
+    #[arg(long, value_name = "GLOB", value_delimiter = ',', value_parser = trimmed)]
     pub deny: Vec<String>,
     /// Let devices ask the client for its folders (MCP's roots)
     #[arg(long)]
@@ -45,7 +48,21 @@ pub struct Offer {
     pub capturing: Capturing,
 }
 
+pub fn trimmed(item: &str) -> Result<String, Infallible> {
+    Ok(item.trim().into())
+}
+
 impl Offer {
+    /// Fails if its files would keep a bridge on stdio from starting. Without `--token-file`, the
+    /// token may come from the environment that the client gives the bridge.
+    pub fn check_files(&self) -> Result<(), Exit> {
+        match (&self.token_file, &self.key_file) {
+            (Some(_), _) => self.grant(self.token()?.as_deref()).map(drop),
+            (None, Some(key)) => read_key(key).map(drop),
+            (None, None) => Ok(()),
+        }
+    }
+
     /// Never an argument, which other users can read.
     fn token(&self) -> Result<Option<String>, Exit> {
         let text = |token: OsString| token.to_string_lossy().trim().to_owned();
@@ -56,20 +73,17 @@ impl Offer {
     }
 
     /// What the client on stdio may do.
-    fn grant(&self) -> Result<Grant, Exit> {
-        let token = self.token()?;
-        let is_minted = token.as_deref().and_then(Kind::of).is_some();
+    fn grant(&self, token: Option<&str>) -> Result<Grant, Exit> {
+        let is_minted = token.and_then(Kind::of).is_some();
         match (&self.key_file, token) {
             (Some(key), Some(token)) => {
-                let claims = read_key(key)?.verify(&token).map_err(Exit::usage)?;
+                let claims = read_key(key)?.verify(token).map_err(Exit::usage)?;
                 Ok(claims.into())
             }
             (Some(_), None) => Err(Exit::usage(
                 "--key-file needs the client's token; pass --token-file, or set AGENTGATT_TOKEN",
             )),
-            (None, _) if is_minted || self.token_file.is_some() => Err(Exit::usage(
-                "a token limits nothing without the key that minted it; pass --key-file",
-            )),
+            (None, _) if is_minted || self.token_file.is_some() => Err(Exit::usage(KEYLESS)),
             (None, _) => Ok(Grant::default()),
         }
     }
@@ -95,12 +109,16 @@ enum Way {
 impl Serve {
     pub async fn run(self, options: &Options) -> Result<(), Exit> {
         let interrupted = interruption();
-        let way = match self.http {
-            Some(address) => Way::Http(self.listen(address).await?),
-            None => Way::Stdio(self.offer.grant()?),
-        };
         let (offer, events) = (&self.offer, Events::default());
+        let token = offer.token()?;
+        let way = match self.http {
+            Some(address) => Way::Http(self.listen(address, token.as_deref()).await?),
+            None => Way::Stdio(offer.grant(token.as_deref())?),
+        };
         let (devices, capture) = options.start_all(&offer.devices, &offer.capturing, &events)?;
+        if let (Way::Http(_), None, Some(secret)) = (&way, &offer.key_file, token) {
+            capture.conceal(secret);
+        }
         let policy = Policy::new(offer.read_only, &offer.allow, &offer.deny)
             .sharing_roots(offer.share_roots);
         let hub = Hub::start(devices, events, policy, options.timeout, capture);
@@ -117,7 +135,7 @@ impl Serve {
         outcome.unwrap_or(Ok(())).map_err(Exit::usage)
     }
 
-    async fn listen(&self, address: SocketAddr) -> Result<Listener, Exit> {
+    async fn listen(&self, address: SocketAddr, token: Option<&str>) -> Result<Listener, Exit> {
         let (offer, hosts) = (&self.offer, &self.http_host);
         let listener = match &offer.key_file {
             Some(_) if offer.token_file.is_some() => {
@@ -126,7 +144,7 @@ impl Serve {
                 ));
             }
             Some(key) => Listener::bind_with_key(address, read_key(key)?, hosts).await,
-            None => Listener::bind(address, offer.token()?.as_deref(), hosts).await,
+            None => Listener::bind(address, token, hosts).await,
         };
         let listener = listener
             .map_err(|error| Exit::usage(format!("cannot listen on {address}: {error}")))?;

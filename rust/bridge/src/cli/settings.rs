@@ -67,6 +67,7 @@ impl Config {
     }
 
     pub fn run(self, options: &Options) -> Result<(), Exit> {
+        self.offer.check_files()?;
         // Desktop clients do not have the shell's PATH.
         let program = env::current_exe()
             .map_err(|error| Exit::failed(format!("cannot find this program's path: {error}")))?;

@@ -3,19 +3,20 @@
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 
 use axum::serve::Listener;
-use clap::Args;
+use clap::{ArgGroup, Args};
 use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::{Exit, Options, connect::interruption};
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("link").required(true))]
 pub struct Sim {
     /// HOST:PORT, or a PORT of loopback; 0 picks a free one
-    #[arg(long, value_name = "ADDR", value_parser = socket_address, required_unless_present = "pty")]
+    #[arg(long, value_name = "ADDR", value_parser = socket_address, group = "link")]
     listen: Option<SocketAddr>,
     /// Serve on a new pseudo-terminal, as a serial device
-    #[arg(long, conflicts_with_all = ["listen", "public"])]
+    #[arg(long, group = "link", conflicts_with = "public")]
     pty: bool,
     /// Listen beyond loopback, though the link has no authentication
     #[arg(long)]

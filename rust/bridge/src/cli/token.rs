@@ -13,7 +13,7 @@ use agentgatt::access::{
 use clap::Subcommand;
 use serde_json::json;
 
-use super::{Exit, Options, output};
+use super::{Exit, Options, output, serve::trimmed};
 
 #[derive(Subcommand)]
 pub enum Token {
@@ -27,7 +27,7 @@ pub enum Token {
         #[arg(long, value_name = "FILE")]
         key_file: PathBuf,
         /// What it allows, such as motor.write or 'sensor.*'; may be repeated, or hold commas
-        #[arg(long, required = true, value_delimiter = ',')]
+        #[arg(long, required = true, value_delimiter = ',', value_parser = trimmed)]
         scope: Vec<String>,
         /// How long it lasts, such as 30min, 8h or 7days
         #[arg(long, value_name = "TIME", default_value = "1h", value_parser = lifetime)]
@@ -65,8 +65,7 @@ impl Token {
                 ttl,
             } => {
                 let key = read_key(&key_file)?;
-                let scopes: Vec<_> = scope.iter().map(|scope| scope.trim().to_owned()).collect();
-                let token = (key.mint(&scopes, SystemTime::now() + ttl)).map_err(Exit::usage)?;
+                let token = (key.mint(&scope, SystemTime::now() + ttl)).map_err(Exit::usage)?;
                 with_file("write the token to", &file, |file| {
                     secret::write(file, &token)
                 })?;
@@ -83,7 +82,7 @@ impl Token {
 fn show(claims: &Claims, options: &Options) -> Result<(), Exit> {
     let expires = humantime::format_rfc3339_seconds(claims.expires).to_string();
     let json = json!({"scopes": claims.scopes, "expires": expires});
-    let rows = [("scopes", claims.scopes.join(" ")), ("expires", expires)];
+    let rows = [("scopes", claims.scopes.join(",")), ("expires", expires)];
     let table = output::table(rows.map(|(name, value)| [name.into(), value]));
     options.show(&json, &table)
 }

@@ -81,10 +81,14 @@ pub fn choices(schema: &Value) -> Vec<&Value> {
 /// Such as `low|high`, or `integer 0..100`.
 pub fn outline(schema: &Value) -> String {
     let choices: Vec<_> = choices(schema).into_iter().map(output::plain).collect();
-    match (schema.get("minimum"), schema.get("maximum")) {
+    let bounds = ["minimum", "maximum"].map(|key| schema.get(key));
+    match bounds.map(|bound| bound.map(Value::to_string)) {
         _ if !choices.is_empty() => choices.join("|"),
-        (Some(min), Some(max)) => format!("{} {min}..{max}", describe(schema)),
-        _ => describe(schema),
+        [None, None] => describe(schema),
+        bounds => {
+            let range = bounds.map(Option::unwrap_or_default).join("..");
+            format!("{} {range}", describe(schema))
+        }
     }
 }
 

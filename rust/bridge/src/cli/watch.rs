@@ -43,6 +43,9 @@ impl Watch {
         let link = device.attempted().await;
         link.map_err(|why| Exit::unreached(format!("{address}: {why}")))?;
         tracing::info!("watching {address}; Ctrl-C stops");
+        if matches!(address, Address::Replay(_)) {
+            tracing::warn!("an event that followed a call is replayed only by making that call");
+        }
         Ok(())
     }
 

@@ -6,7 +6,10 @@ use axum::http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 
 use super::peer;
-use crate::access::{Claims, Key, Refusal, secret::Kind};
+use crate::access::{
+    Claims, Key, Refusal,
+    secret::{KEYLESS, Kind},
+};
 
 const MIN_TOKEN: usize = 16;
 const REMEDY: &str = "pass --key-file or --token-file, or set AGENTGATT_TOKEN";
@@ -26,9 +29,7 @@ impl Gate {
         let why = match token {
             None if address.ip().is_loopback() => return Ok(None),
             None => format!("beyond loopback a bearer token is needed; {REMEDY}"),
-            Some(token) if Kind::of(token).is_some() => {
-                "without --key-file, a key or a minted token would allow everything for ever".into()
-            }
+            Some(token) if Kind::of(token).is_some() => KEYLESS.into(),
             Some(token)
                 if token.len() < MIN_TOKEN || !token.bytes().all(|b| b.is_ascii_graphic()) =>
             {
@@ -62,6 +63,7 @@ impl Gate {
                 .map_or("", |(_, token)| token.trim_start())
         };
         match self {
+            Self::User(_) | Self::Shared(_) if Kind::of(borne()).is_some() => Err(KEYLESS.into()),
             Self::User(_) => Ok(None),
             Self::Shared(_) if borne().is_empty() => Err(Refusal::Missing.to_string()),
             Self::Shared(token) => match token.as_bytes().ct_eq(borne().as_bytes()).into() {

@@ -25,6 +25,37 @@ pub fn is_marked(meta: &RequestMetaObject) -> Result<bool, String> {
     Ok(is_marked)
 }
 
+/// Fails for a call with a mark anywhere but among its arguments or straight in its `_meta`, since
+/// the parser that follows would drop that unseen.
+pub fn check_place(message: &[u8]) -> Result<(), String> {
+    if !(message.array_windows::<3>()).any(|word| word.eq_ignore_ascii_case(b"dry")) {
+        return Ok(());
+    }
+    let mut call: Value = serde_json::from_slice(message).unwrap_or_default();
+    if call["method"] != "tools/call" {
+        return Ok(());
+    }
+    let mut take = |pointer| call.pointer_mut(pointer).map(Value::take);
+    take("/params/arguments");
+    take("/params/inputResponses");
+    let meta = take("/params/_meta").unwrap_or_default();
+    let inside_meta = meta.as_object().into_iter().flat_map(JsonObject::values);
+    match inside_meta.chain([&call]).find_map(stray_mark) {
+        Some(key) => Err(format!(
+            "'{}' is misplaced; a dry run is asked for by \"{DRY_RUN}\": true in the _meta of params",
+            clean(key, 256)
+        )),
+        None => Ok(()),
+    }
+}
+
+fn stray_mark(value: &Value) -> Option<&str> {
+    (value.as_object()?.iter()).find_map(|(key, value)| match says_dry_run(key) {
+        true => (value != false).then_some(key.as_str()),
+        false => stray_mark(value),
+    })
+}
+
 fn says_dry_run(key: &str) -> bool {
     let letters = key.bytes().filter(u8::is_ascii_alphabetic).rev();
     (letters.take(6).map(|letter| letter.to_ascii_lowercase())).eq("dryrun".bytes().rev())

@@ -227,8 +227,12 @@ pub fn publish<T: DeserializeOwned>(mut result: Value, source: &Source) -> Resul
             }
         }
     }
+    let is_error = result["isError"] == true;
     if let Some(Value::Object(meta)) = result.get_mut("_meta") {
         meta.retain(|key, _| ![Outcome::MEMBER, DRY_RUN, WOULD_RUN].contains(&key.as_str()));
+        if is_error && meta.contains_key("agentgatt/retryAfterMs") {
+            meta.insert(Outcome::MEMBER.into(), json!(Outcome::NotRun));
+        }
     }
     T::deserialize(result).map_err(Failure::malformed)
 }

@@ -1,5 +1,5 @@
-//! Finds a member that a client's message has twice. Parsers differ on which one counts, and ours
-//! would keep the last without a word.
+//! Finds a client's message that our parser would misread without a word: one that has a member
+//! twice, of which it keeps the last, or a dry run's mark where it does not look.
 
 use std::{borrow::Cow, fmt};
 
@@ -10,7 +10,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use super::Hub;
+use super::{Hub, rehearsal};
 use crate::text::clean;
 
 /// A message that has no one meaning.
@@ -26,13 +26,16 @@ pub fn check(message: &[u8]) -> Result<(), Box<Ambiguous>> {
     let message = message
         .strip_prefix("\u{feff}".as_bytes())
         .unwrap_or(message);
-    match serde_json::from_slice::<Distinct>(message) {
-        Err(error) if error.is_data() => Err(Box::new(Ambiguous {
-            why: format!("{error}; nothing was run"),
+    let verdict = match serde_json::from_slice::<Distinct>(message) {
+        Err(error) if error.is_data() => Err(error.to_string()),
+        _ => rehearsal::check_place(message),
+    };
+    verdict.map_err(|why| {
+        Box::new(Ambiguous {
+            why: format!("{why}; nothing was run"),
             message: serde_json::from_slice(message).unwrap_or_default(),
-        })),
-        _ => Ok(()),
-    }
+        })
+    })
 }
 
 impl Ambiguous {

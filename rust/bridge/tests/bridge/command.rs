@@ -278,3 +278,27 @@ async fn a_token_file_may_have_a_byte_order_mark_and_any_line_ends() {
     let first = log.next_line().await.unwrap().unwrap();
     assert!(first.contains("listening on"), "{first}");
 }
+
+#[tokio::test]
+async fn each_pattern_between_commas_is_denied() {
+    let mut serve = start("serve sim --deny 'led.set, motor.*'");
+    serve.ask(1, "initialize", initialize_params()).await;
+    next_line(&mut serve.0.stdout).await;
+    serve.ask(2, "tools/list", json!({})).await;
+    let tools = next_line(&mut serve.0.stdout).await;
+    let offers = |name| tools.contains(&format!(r#""name":"{name}""#));
+    assert!(offers("sys_echo"), "{tools}");
+    assert!(!offers("led_set") && !offers("motor_step_move"), "{tools}");
+}
+
+#[tokio::test]
+async fn the_list_shows_each_declared_scope() {
+    let (_, output, _) = start("list sim").finish().await;
+    for (name, scope) in [
+        ("motor.step.move", "motor.write"),
+        ("motor/state", "motor.read"),
+    ] {
+        let row = output.lines().find(|row| row.contains(name)).unwrap();
+        assert!(row.contains(&format!("[{scope}]")), "{row}");
+    }
+}

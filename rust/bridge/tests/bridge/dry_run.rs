@@ -135,6 +135,41 @@ async fn a_mark_that_is_nearly_right_runs_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_mark_in_the_wrong_place_runs_nothing() {
+    let (hub, [range]) = hub(Policy::default(), None);
+    let mut device = enter(&range, true.into()).await;
+    let mut agent = Agent::of_2025(&hub).await;
+    for (key, value) in [
+        ("agentgatt/dryRun", json!(true)),
+        ("dry_run", json!("yes")),
+        ("meta", json!({"agentgatt/dryRun": true})),
+        ("_meta", json!({"agentgatt": {"dryRun": true}})),
+    ] {
+        let params = json!({"name": "led.set", key: value});
+        let reply = agent.ask("tools/call", params).await;
+        let why = reply["error"]["message"].as_str().unwrap();
+        assert!(why.contains("is misplaced"), "{why}");
+    }
+    assert_eq!(device.hear_all().await, [Value::Null; 0]);
+
+    // An argument is the tool's own business.
+    let call = json!({"name": "led.set", "arguments": {"dry_run": true}});
+    agent.start("tools/call", call.clone()).await;
+    assert_eq!(device.answer("tools/call", text("")).await, call);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_past_its_rate_is_known_not_to_have_run() {
+    let (hub, [range]) = hub(Policy::default(), None);
+    let mut device = enter(&range, true.into()).await;
+    let mut agent = Agent::of_2025(&hub).await;
+    let id = agent.start_call("led_set").await;
+    let refusal = json!({"content": [], "isError": true, "_meta": {"agentgatt/retryAfterMs": 7}});
+    device.answer("tools/call", refusal).await;
+    assert_eq!(outcome_of(&agent.reply(&id).await), "not-run");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_device_cannot_pass_a_real_call_off_as_a_dry_run() {
     let (hub, [range]) = hub(Policy::default(), None);
     let mut device = enter(&range, true.into()).await;

@@ -141,11 +141,14 @@ async fn each_misuse_stops_the_command_names_its_cause_and_shows_no_secret() {
     let mint = "token mint @/new --key-file @/key";
     let cases = [
         ("serve sim --key-file @/key", "needs the client's token"),
-        ("serve sim --token-file @/token", "pass --key-file"),
+        ("serve sim --token-file @/token", "with --key-file"),
+        ("config cursor sim --token-file @/token", "with --key-file"),
+        ("config cursor sim --key-file @/cut", "damaged"),
         (
-            "serve sim --token-file @/token --http 0",
-            "allow everything for ever",
+            "config cursor sim --key-file @/key --token-file @/expired",
+            "expired at",
         ),
+        ("serve sim --token-file @/token --http 0", "with --key-file"),
         (
             "serve sim --key-file @/key --token-file @/token --http 0",
             "drop --token-file",
@@ -263,6 +266,15 @@ async fn no_token_reaches_the_log() {
 }
 
 #[tokio::test]
+async fn a_bridge_that_lacks_its_key_does_not_let_a_limited_client_do_everything() {
+    let token = Folder::new().await.read("token");
+    let mut serve = start("serve sim --http 0");
+    let response = web::initialize(address_of(&mut serve).await, &bearing(&token)).await;
+    assert_eq!(status(&response), "401");
+    assert!(response.contains("with --key-file"), "{response}");
+}
+
+#[tokio::test]
 async fn with_no_token_a_loopback_port_serves_no_other_user() {
     const NOBODY: u32 = 65534;
     let mut serve = start("serve sim --http 0");
@@ -348,4 +360,23 @@ async fn a_capture_has_the_refusals_of_tokens_and_scopes_and_no_secret() {
     assert!(!capture.contains(&key[9..29]) && !capture.contains(&token[9..29]));
     let replayed = folder.start(&format!("call replay:@/capture {echo}"));
     assert_eq!(replayed.finish().await.1, "k4.local.REDACTED\n");
+}
+
+#[tokio::test]
+async fn a_shared_secret_stays_out_of_a_capture() {
+    let (folder, secret) = (Folder::new().await, r#"correct"horse\battery"#);
+    folder.write("secret", secret, 0o600);
+    let mut serve = folder.start("serve sim --http 0 --token-file @/secret --capture @/capture");
+    let server = address_of(&mut serve).await;
+    let session = web::session(server, &bearing(secret)).await;
+    let params = json!({"name": "sys_echo", "arguments": {"text": secret}});
+    let call = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params});
+    let headers = format!("{}\r\n{session}", bearing(secret));
+    let response = web::send(server, "POST", &headers, &call.to_string()).await;
+    assert_eq!(text_of(&web::last_message(&response).unwrap()), secret);
+
+    let capture = fs::read_to_string(folder.line("@/capture")).unwrap();
+    assert!(!capture.contains("horse"), "{capture}");
+    let replayed = folder.start("call replay:@/capture sys.echo text=REDACTED");
+    assert_eq!(replayed.finish().await.1, "REDACTED\n");
 }

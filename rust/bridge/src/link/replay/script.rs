@@ -78,7 +78,7 @@ impl Script {
     pub fn next_link(&mut self) -> Result<Arc<Exchange>, &'static str> {
         let from = self.position.map_or(0, |position| position + 1);
         let link = *self.links.range(from..).next().ok_or(match self.position {
-            None => "the device was never reached in the capture",
+            None => "the capture has no start of a link: the device was never reached, or the file was rotated",
             Some(_) => "the device does not come back in the capture",
         })?;
         self.position = Some(link);
