@@ -5,6 +5,7 @@
 use std::{
     cell::{OnceCell, RefCell},
     collections::VecDeque,
+    rc::Rc,
     time::{Duration, Instant},
 };
 
@@ -26,6 +27,8 @@ pub struct Http {
     authorization: Option<String>,
     session: OnceCell<String>,
     idle: RefCell<VecDeque<(Connection, Instant)>>,
+    /// Has a clone for each connection that is in use.
+    busy: Rc<()>,
 }
 
 impl Http {
@@ -37,7 +40,12 @@ impl Http {
             authorization: token.map(|token| format!("Bearer {token}")),
             session: OnceCell::new(),
             idle: RefCell::default(),
+            busy: Rc::default(),
         })
+    }
+
+    pub fn connections(&self) -> usize {
+        self.idle.borrow().len() + Rc::strong_count(&self.busy) - 1
     }
 
     /// The one reply in the response, whether that is JSON or a stream of events.
@@ -56,7 +64,7 @@ impl Http {
 
     /// The body of the response.
     pub async fn post(&self, message: &Value) -> Result<String> {
-        let mut connection = self.connection().await?;
+        let (mut connection, _busy) = (self.connection().await?, self.busy.clone());
         let request = self.request(message)?;
         connection.write_all(request.as_bytes()).await?;
         let mut body = Vec::new();

@@ -131,6 +131,14 @@ impl Client {
         Ok(reply["result"].take())
     }
 
+    /// Those that it holds open, for each of which the server has a file.
+    pub fn connections(&self) -> usize {
+        match &self.wire {
+            Wire::Stream(_) => 0,
+            Wire::Http(http) => http.connections(),
+        }
+    }
+
     /// Replies that nobody was waiting for. Over HTTP, such a one fails its request.
     pub fn strays(&self) -> usize {
         match &self.wire {

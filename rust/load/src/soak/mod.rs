@@ -31,7 +31,7 @@ const BURST_EVERY: u32 = 5;
 const SAMPLES: u32 = 120;
 /// At the default length and rate, a leak of three bytes a call passes this.
 const MEMORY_SLACK: u64 = 512 << 10;
-/// Connections come and go with the calls in flight.
+/// Links come and go with the devices.
 const FILE_SLACK: u64 = 32;
 /// A shorter run is still warming up when it ends.
 const LONG_ENOUGH_FOR_GROWTH: u32 = 240;
@@ -199,7 +199,8 @@ impl Soak<'_> {
         }
     }
 
-    /// Samples the bridge's memory and open files, and asks for what else an agent would.
+    /// Samples the bridge's memory, and its open files but for the client's connections. Also asks
+    /// for what else an agent would.
     async fn watch(&self, bridge: &Process) -> Result<[Vec<u64>; 2]> {
         let (mut memory, mut files) = (Vec::new(), Vec::new());
         for sample in 1..=SAMPLES {
@@ -211,7 +212,8 @@ impl Soak<'_> {
             self.client.ask(method, params).await?;
             let resident = bridge.memory("VmRSS")?;
             memory.push(resident);
-            files.push(bridge.open_files()? as u64);
+            let own = (bridge.open_files()?).saturating_sub(self.client.connections());
+            files.push(own as u64);
             if sample.is_multiple_of(SAMPLES / 20) {
                 let (seconds, kills) = (self.start.elapsed().as_secs(), self.kills.get());
                 eprintln!("{seconds:5} s {kills:6} kills {resident:10} bytes resident");
