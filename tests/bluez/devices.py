@@ -20,11 +20,11 @@ class Device(contextlib.ExitStack):
     def switch_off(self):
         self.close()
 
-    def lose_bonds(self):
+    def lose_bonds(self, *options):
         """As after an erase of its flash."""
         self.switch_off()
         (self.folder / self.bonds).unlink()
-        self.switch_on()
+        self.switch_on(*options)
 
 
 class BumbleDevice(Device):

@@ -65,3 +65,22 @@ def test_a_bond_made_without_a_passkey_is_kept_only_on_request(guest, agentgatt,
 
         guest.run("agentgatt", "pair", device.name, "--unpaired")
         move(guest, device)
+
+
+def test_a_device_with_a_private_address_is_known_by_its_own_once_paired(
+    guest, agentgatt, radio, tmp_path
+):
+    with BumbleDevice(agentgatt, radio, tmp_path) as device:
+        device.switch_on("--private")
+        assert device.address not in guest.run("agentgatt", "scan").stdout
+        assert pair(guest, device, says=f"Paired with {device.address}") == 0
+        move(guest, device)
+
+        device.switch_off()
+        device.switch_on("--private")
+        guest.run("agentgatt", "call", device.address, "sys.echo", "text=moved")
+
+        device.lose_bonds("--private")
+        assert pair(guest, device, says="pair again by name") != 0
+        assert pair(guest, device) == 0
+        move(guest, device)

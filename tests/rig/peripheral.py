@@ -3,9 +3,10 @@
 Like the Zephyr port, it pairs by showing a passkey, with LE Secure Connections, and serves only
 an authenticated link.
 
-Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [FAULT]
+Usage: peripheral TRANSPORT SIMULATOR_PORT KEY_FILE NAME ADDRESS [OPTION...]
 
-A FAULT is --without-service, --without-write-command, --foreign-meta or --just-works.
+--private gives it a resolvable address. The faults are --without-service,
+--without-write-command, --foreign-meta and --just-works.
 """
 
 import asyncio
@@ -118,9 +119,31 @@ class Relay:
         print("disconnected")
 
 
+def announce_kinds_of_write(server):
+    """Prints a line whenever the central changes between write requests and write commands."""
+    last = None
+
+    def announcing(kind):
+        handle = getattr(server, f"on_att_write_{kind}")
+
+        def on_write(*args):
+            nonlocal last
+            if last != kind:
+                print(f"write {kind}s")
+            last = kind
+            return handle(*args)
+
+        return on_write
+
+    server.on_att_write_request = announcing("request")
+    server.on_att_write_command = announcing("command")
+
+
 async def main(transport, port, key_file, name, address, *options):
     async with await open_transport(transport) as (source, sink):
         config = DeviceConfiguration(name=name, address=hci.Address(address))
+        config.le_privacy_enabled = "--private" in options
+        config.irk = bytes(hci.Address(address)).ljust(16)
         device = Device.from_config_with_hci(config, source, sink)
         device.keystore = JsonKeyStore(address, key_file)
         delegate = PairingDelegate if "--just-works" in options else Display
@@ -131,6 +154,7 @@ async def main(transport, port, key_file, name, address, *options):
         relay = Relay(device, port, meta, options)
         if "--without-service" not in options:
             device.add_service(relay.service)
+        announce_kinds_of_write(device.gatt_server)
         await device.power_on()
         while True:
             await relay.serve_one_connection()

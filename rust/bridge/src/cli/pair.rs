@@ -65,11 +65,10 @@ impl Pair {
         let unreached = |why| Exit::unreached(format!("{}: {why}", self.device));
         let radio = Radio::open().await.map_err(unreached)?;
         let found = device.find(&radio).await.map_err(unreached)?;
-        let address = found.address.clone();
         if found.paired == Some(true) {
             // A bond that works is kept: the device may not be ready to make another.
             match device.open(&radio, &found).await {
-                Ok(_) => return Ok((address, false)),
+                Ok(_) => return Ok((found.address, false)),
                 Err(why) => {
                     tracing::info!("the old bond does not work ({}); replacing it", why.cause)
                 }
@@ -82,7 +81,7 @@ impl Pair {
             Box::pin(async move { if fixed.is_some() { fixed } else { typed.await } })
         });
         let paired = device.pair(&radio, found, ask).await;
-        paired.map_err(|why| Exit::failed(format!("{}: {why}", self.device)))?;
+        let address = paired.map_err(|why| Exit::failed(format!("{}: {why}", self.device)))?;
         Ok((address, true))
     }
 }

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use bluer::agent::{Agent, ReqError};
+use bluer::{
+    Device,
+    agent::{Agent, ReqError},
+};
+use btleplug::{api::Peripheral as _, platform::Peripheral};
 
 use super::{AskPasskey, STEP, gatt::Service, step};
 use crate::link::Unreachable;
@@ -27,19 +31,30 @@ impl Bonds {
         step("reach BlueZ", STEP, open).await
     }
 
-    pub async fn is_paired(&self, address: &str) -> Option<bool> {
-        let paired = async { self.adapter.device(address.parse()?)?.is_paired().await };
+    /// BlueZ names a device by the address at which it first heard it. For one with a private
+    /// address, that is not the address that it reports once it is paired.
+    fn device(&self, peripheral: &Peripheral) -> bluer::Result<Device> {
+        let id = peripheral.id().to_string();
+        let (_, first_heard) = id.split_once("/dev_").unwrap_or_default();
+        self.adapter.device(first_heard.replace('_', ":").parse()?)
+    }
+
+    pub async fn is_paired(&self, peripheral: &Peripheral) -> Option<bool> {
+        let paired = async { self.device(peripheral)?.is_paired().await };
         Some(paired.await.unwrap_or(false))
     }
 
-    pub async fn forget(&self, address: &str) -> Result<(), Unreachable> {
-        let remove = async { self.adapter.remove_device(address.parse()?).await };
+    pub async fn forget(&self, peripheral: &Peripheral) -> Result<(), Unreachable> {
+        let remove = async {
+            let device = self.device(peripheral)?;
+            self.adapter.remove_device(device.address()).await
+        };
         step("remove the old bond", STEP, remove).await
     }
 
     pub async fn pair(
         &self,
-        address: &str,
+        peripheral: &Peripheral,
         _service: Service,
         ask: AskPasskey,
     ) -> Result<(), Unreachable> {
@@ -54,7 +69,7 @@ impl Bonds {
         };
         let pair = async {
             let _agent = self.session.register_agent(agent).await?;
-            self.adapter.device(address.parse()?)?.pair().await
+            self.device(peripheral)?.pair().await
         };
         step("pair", PAIRING, pair).await.map_err(|error| {
             error.next("try again, with the passkey that the device shows this time")

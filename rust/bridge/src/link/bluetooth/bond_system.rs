@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use btleplug::platform::Peripheral;
+
 use super::{AskPasskey, gatt::Service};
 use crate::link::Unreachable;
 
@@ -16,18 +18,18 @@ impl Bonds {
         Ok(Self)
     }
 
-    pub async fn is_paired(&self, _address: &str) -> Option<bool> {
+    pub async fn is_paired(&self, _peripheral: &Peripheral) -> Option<bool> {
         None
     }
 
-    pub async fn forget(&self, _address: &str) -> Result<(), Unreachable> {
+    pub async fn forget(&self, _peripheral: &Peripheral) -> Result<(), Unreachable> {
         Err(Unreachable::new("only the system can remove a bond").next(USE_SETTINGS))
     }
 
     /// Touches a protected attribute, upon which macOS asks for the passkey.
     pub async fn pair(
         &self,
-        _address: &str,
+        _peripheral: &Peripheral,
         service: Service,
         _ask: AskPasskey,
     ) -> Result<(), Unreachable> {

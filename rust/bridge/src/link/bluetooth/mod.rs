@@ -163,16 +163,24 @@ impl Bluetooth {
     }
 
     /// Makes a bond with `found`, in place of any that it had. One that took no passkey is kept only
-    /// under [`Trust::Anyone`].
+    /// under [`Trust::Anyone`]. Gives its lasting address, which a device with a private one tells
+    /// only now.
     pub async fn pair(
         &mut self,
         radio: &Radio,
         mut found: Sighting,
         ask: AskPasskey,
-    ) -> Result<(), Unreachable> {
+    ) -> Result<String, Unreachable> {
         if found.paired == Some(true) {
-            radio.bonds.forget(&found.address).await?;
-            found = radio.find(&Peer::Id(found.address)).await?;
+            radio.bonds.forget(&found.peripheral).await?;
+            found = radio
+                .find(&Peer::Id(found.address))
+                .await
+                .map_err(|error| {
+                    error.next(
+                        "its old bond is gone, so if its address is private, pair again by name",
+                    )
+                })?;
         }
         self.connected = Some(found.peripheral.clone());
         let service = Service::connect(radio, &found).await?;
@@ -183,12 +191,13 @@ impl Bluetooth {
             asked.store(true, Ordering::Relaxed);
             ask()
         });
-        radio.bonds.pair(&found.address, service, ask).await?;
+        radio.bonds.pair(&found.peripheral, service, ask).await?;
         if was_asked.load(Ordering::Relaxed) || self.trust == Trust::Anyone {
-            return Ok(());
+            let bonded = tokio::time::timeout(STEP, radio.sight(found.peripheral.clone())).await;
+            return Ok(bonded.ok().flatten().unwrap_or(found).address);
         }
         // From now on the bond would vouch for whoever had answered to the name.
-        radio.bonds.forget(&found.address).await?;
+        radio.bonds.forget(&found.peripheral).await?;
         Err(Unreachable::new(
             "it asked for no passkey, so it could be anyone's; the bond is removed",
         )

@@ -139,32 +139,35 @@ impl Radio {
     async fn in_range(&self) -> btleplug::Result<Vec<Sighting>> {
         let mut seen = Vec::new();
         for peripheral in self.adapter.peripherals().await? {
-            // The system forgets a peripheral whenever it likes, also between these calls.
-            let Ok(Some(properties)) = peripheral.properties().await else {
-                continue;
-            };
-            let connected = peripheral.is_connected().await.unwrap_or(false);
-            // BlueZ lists paired devices that are away too, with no signal strength.
-            // macOS gives none for a device that advertises only its name.
-            if cfg!(target_os = "linux") && properties.rssi.is_none() && !connected {
-                continue;
-            }
-            let address = match cfg!(target_vendor = "apple") {
-                true => peripheral.id().to_string().to_uppercase(),
-                false => properties.address.to_string(),
-            };
-            let name = properties.advertisement_name.or(properties.local_name);
-            seen.push(Sighting {
-                name: name.map(|name| clean(&name, MAX_NAME)),
-                rssi: properties.rssi,
-                paired: self.bonds.is_paired(&address).await,
-                service: properties.services.contains(&SERVICE),
-                connected,
-                address,
-                peripheral,
-            });
+            seen.extend(self.sight(peripheral).await);
         }
         Ok(seen)
+    }
+
+    /// `None` if it is out of range.
+    pub(super) async fn sight(&self, peripheral: Peripheral) -> Option<Sighting> {
+        // The system forgets a peripheral whenever it likes, also between these calls.
+        let properties = peripheral.properties().await.ok()??;
+        let connected = peripheral.is_connected().await.unwrap_or(false);
+        // BlueZ lists paired devices that are away too, with no signal strength.
+        // macOS gives none for a device that advertises only its name.
+        if cfg!(target_os = "linux") && properties.rssi.is_none() && !connected {
+            return None;
+        }
+        let address = match cfg!(target_vendor = "apple") {
+            true => peripheral.id().to_string().to_uppercase(),
+            false => properties.address.to_string(),
+        };
+        let name = properties.advertisement_name.or(properties.local_name);
+        Some(Sighting {
+            name: name.map(|name| clean(&name, MAX_NAME)),
+            rssi: properties.rssi,
+            paired: self.bonds.is_paired(&peripheral).await,
+            service: properties.services.contains(&SERVICE),
+            connected,
+            address,
+            peripheral,
+        })
     }
 }
 
