@@ -1,8 +1,12 @@
 """Calls through BlueZ, from the command line and from the official client."""
 
+import re
+
 import anyio
 import pytest
 
+from bluez.devices import BumbleDevice
+from bluez.pairing import pair
 from rig.agent import ENDLESS, Move, cancel_a_move, motor, serving, text
 
 
@@ -49,3 +53,34 @@ async def test_a_second_process_is_told_who_holds_the_device(guest, paired):
         move = ["agentgatt", "call", paired.address, "motor.step.move", "steps=5"]
         assert holder in guest.run(*move, status=3).stderr
         assert await motor(client) == {"position": 0, "moving": False}
+
+
+async def test_a_call_goes_only_to_its_own_device(guest, agentgatt, radio, tmp_path):
+    with (
+        BumbleDevice(agentgatt, radio, tmp_path, address="F0:00:00:00:00:01") as one,
+        BumbleDevice(agentgatt, radio, tmp_path, address="F0:00:00:00:00:02") as other,
+    ):
+        other.name = "Another demo"
+        for device in (one, other):
+            device.switch_on()
+            assert pair(guest, device) == 0
+        async with (
+            serving(guest.command("agentgatt", "serve", one.address)) as first,
+            serving(guest.command("agentgatt", "serve", other.address)) as second,
+        ):
+            await Move(first, 10).run()
+            await Move(second, 20).run()
+            assert [(await motor(client))["position"] for client in (first, second)] == [10, 20]
+
+
+async def test_writes_take_a_socket_that_a_killed_bridge_gives_back(guest, paired):
+    def is_acquired():
+        ask = ["dbus-send", "--system", "--print-reply", "--dest=org.bluez", "/"]
+        objects = guest.run(*ask, "org.freedesktop.DBus.ObjectManager.GetManagedObjects").stdout
+        return bool(re.search(r'"WriteAcquired"\s+variant\s+boolean true', objects))
+
+    async with serving(guest.command("agentgatt", "serve", paired.address)):
+        assert is_acquired()
+        guest.run("kill", "-KILL", guest.run("pidof", "agentgatt").stdout.strip())
+    assert guest.run("agentgatt", "call", paired.address, "sys.echo", "text=hi").stdout == "hi\n"
+    assert not is_acquired()

@@ -15,6 +15,10 @@ def check(guest, device, *options, status):
 
 def test_the_demo_keeps_every_rule(guest, paired):
     assert {rule["verdict"] for rule in check(guest, paired, status=0)["rules"]} == {"passed"}
+    if isinstance(paired, BumbleDevice):
+        # Only reassembly goes unacknowledged: the later trials could overrun a sound device.
+        paired.console.expect("write commands")
+        paired.console.expect("write requests")
 
 
 def test_a_missing_property_is_named(guest, agentgatt, radio, tmp_path):

@@ -42,8 +42,9 @@ class Guest(contextlib.ExitStack):
     def __init__(self, folder, radio, agentgatt):
         super().__init__()
         self._ssh = ["ssh", "-F", "none", "-S", str(folder / "ssh")]
-        (folder / "opt").mkdir()
-        shutil.copy(agentgatt, folder / "opt/agentgatt")
+        self.programs = folder / "opt"  # the guest's /opt
+        self.programs.mkdir()
+        shutil.copy(agentgatt, self.programs / "agentgatt")
         login = [
             "-M",
             "-oBatchMode=yes",

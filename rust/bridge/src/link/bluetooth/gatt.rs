@@ -4,10 +4,7 @@ use std::{io, time::Duration};
 
 use agentgatt_core::gatt;
 use btleplug::{
-    api::{
-        Central, CentralEvent, CentralState, CharPropFlags, Characteristic, Peripheral as _,
-        WriteType,
-    },
+    api::{Central, CentralEvent, CentralState, Characteristic, Peripheral as _},
     platform::Peripheral,
 };
 use futures::{
@@ -18,9 +15,9 @@ use futures::{
 use tokio::{runtime::Handle, sync::mpsc};
 use uuid::Uuid;
 
-use super::{Radio, STEP, Sighting, step};
+use super::{Radio, STEP, Sighting, step, writer::Writer};
 use crate::{
-    link::{Link, Outgoing, Unreachable, framing},
+    link::{Link, Unreachable, framing},
     meta::Meta,
 };
 
@@ -96,9 +93,7 @@ impl Service {
         let fragments = values
             .filter_map(move |value| ready((value.uuid == response.uuid).then_some(value.value)))
             .take_until(self.gone.then(|()| tokio::time::sleep(LAST_WORDS)));
-        let outgoing = sink::unfold((self.peripheral, request), |writer, outgoing| async {
-            write(&writer.0, &writer.1, outgoing).await.map(|()| writer)
-        });
+        let outgoing = sink::unfold(Writer::new(self.peripheral, request), Writer::write);
         Ok(Link {
             meta: Some(meta),
             // Elsewhere btleplug keeps 16 notifications, and drops older ones without a word.
@@ -154,39 +149,6 @@ fn not_agentgatt(why: String) -> Unreachable {
         .next("check the name or address, and that its firmware has CONFIG_AGENTGATT")
 }
 
-async fn write(
-    peripheral: &Peripheral,
-    request: &Characteristic,
-    outgoing: Outgoing,
-) -> io::Result<()> {
-    let frame = framing::frame(&outgoing.message)?;
-    let kind = write_type(request.properties, outgoing.in_window);
-    let size = fragment_size(peripheral.mtu());
-    let pieces = outgoing.pieces(&frame);
-    for fragment in pieces
-        .flat_map(|piece| piece.chunks(size))
-        .collect::<Vec<_>>()
-    {
-        let written = peripheral.write(request, fragment, kind).await;
-        written.map_err(io::Error::other)?;
-    }
-    Ok(())
-}
-
-fn fragment_size(mtu: u16) -> usize {
-    usize::from(mtu.saturating_sub(3)).clamp(20, gatt::MAX_FRAGMENT)
-}
-
-/// Without a window, only acknowledgements keep us from overrunning the device.
-fn write_type(properties: CharPropFlags, in_window: bool) -> WriteType {
-    let can_acknowledge = properties.contains(CharPropFlags::WRITE);
-    let can_skip = properties.contains(CharPropFlags::WRITE_WITHOUT_RESPONSE);
-    match can_skip && (in_window || !can_acknowledge) {
-        true => WriteType::WithoutResponse,
-        false => WriteType::WithResponse,
-    }
-}
-
 /// Takes `fragments` as they come, on a thread that does nothing else, into a queue whose overflow
 /// is an error. btleplug's own queue is short and silent on macOS and Windows, where it would
 /// overflow whenever our runtime was busy, and has no bound on Linux.
@@ -212,20 +174,6 @@ fn drain(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_fragment_fits_the_mtu_and_never_passes_512_bytes() {
-        assert_eq!([0, 23, 247, 517].map(fragment_size), [20, 20, 244, 512]);
-    }
-
-    #[test]
-    fn writes_go_unacknowledged_only_inside_a_window_or_for_want_of_the_other_kind() {
-        let (with, without) = (CharPropFlags::WRITE, CharPropFlags::WRITE_WITHOUT_RESPONSE);
-        assert_eq!(write_type(with | without, true), WriteType::WithoutResponse);
-        assert_eq!(write_type(with | without, false), WriteType::WithResponse);
-        assert_eq!(write_type(with, true), WriteType::WithResponse);
-        assert_eq!(write_type(without, false), WriteType::WithoutResponse);
-    }
 
     #[tokio::test]
     async fn fragments_are_taken_while_the_runtime_is_blocked_and_an_overflow_is_seen() {

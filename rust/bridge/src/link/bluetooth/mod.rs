@@ -5,6 +5,10 @@
 mod bond;
 mod gatt;
 mod radio;
+#[cfg_attr(target_os = "linux", path = "socket_bluez.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "socket_system.rs")]
+mod socket;
+mod writer;
 
 use std::{
     sync::{
