@@ -300,6 +300,8 @@ impl<D: Device> Session<D> {
         self.events.clear();
         self.forget_watches();
         self.host = Host::default();
+        // Its first bytes may have come before this poll.
+        self.heard_at = self.now;
         (self.answer, self.closing, self.stalled_at) = (None, None, None);
         (self.round, self.long_id) = (Round::default(), Span::NONE);
         (self.spent, self.batch_at, self.inspected) = (0, 0, 0);

@@ -35,6 +35,20 @@ fn an_oversized_frame_is_skipped_and_the_next_is_served() {
 }
 
 #[test]
+fn half_a_frame_that_comes_before_a_link_s_first_poll_has_its_full_time() {
+    for uptime in [0, 60_000] {
+        let device = Device::default();
+        device.advance(uptime);
+        let mut host = Host::new(&device, 0, 20, 1);
+        host.write(&frame(ping(1).to_string())[..3]);
+        device.advance(4999);
+        assert_eq!(host.receive_raw(), [""; 0]);
+        device.advance(1);
+        assert_error(&host.receive_one(), -32700, "Half a frame");
+    }
+}
+
+#[test]
 fn half_a_frame_and_silence_stop_the_calls_and_drop_the_link_after_an_error() {
     let device = Device::default();
     let mut host = Host::new(&device, 0, 20, 1);
