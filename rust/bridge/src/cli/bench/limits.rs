@@ -58,6 +58,12 @@ pub struct Limits {
 
 impl Limits {
     pub fn of(figures: &Figures, medium: Medium) -> Self {
+        // USB and pseudo-terminals pass their baud rate, which then limits nothing.
+        let best = (figures.bytes_per_second_from_device).max(figures.bytes_per_second_to_device);
+        let medium = match medium {
+            Medium::Serial { baud } if best > 1.1 * f64::from(baud) / 10.0 => Medium::Other,
+            medium => medium,
+        };
         Self {
             latency: latency(figures, medium),
             rate: rate(figures, medium),
@@ -71,7 +77,7 @@ fn limit(cause: Cause, why: impl Into<String>) -> Limit {
     Limit { cause, why }
 }
 
-/// The line, if `bytes` a second keep it busy. USB and pseudo-terminals pass their baud rate.
+/// The line, if `bytes` a second keep it busy.
 fn baud_rate(medium: Medium, bytes: f64) -> Option<Limit> {
     let Medium::Serial { baud } = medium else {
         return None;
@@ -221,5 +227,6 @@ mod tests {
         };
         assert_eq!(line((11., 180., 11e3)), [BaudRate; 3]);
         assert!(!line((0.1, 3e4, 1e7)).contains(&BaudRate));
+        assert!(!line((11., 180., 3e5)).contains(&BaudRate));
     }
 }
