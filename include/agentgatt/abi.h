@@ -417,6 +417,17 @@ typedef struct agentgatt_rate {
 } agentgatt_rate;
 
 /**
+ * A preview, as `AGENTGATT_PREVIEW_DEFINE` writes it.
+ */
+typedef struct agentgatt_preview {
+    /**
+     * Checks the arguments and calls the preview.
+     */
+    agentgatt_status (*run)(struct agentgatt_call *call);
+    const struct agentgatt_schema *arguments;
+} agentgatt_preview;
+
+/**
  * A tool, a resource or a prompt. The members from `idempotent` on are its options.
  */
 typedef struct agentgatt_def {
@@ -502,7 +513,7 @@ typedef struct agentgatt_def {
     /**
      * Says what a tool would do, in a dry run: an `AGENTGATT_PREVIEW`.
      */
-    agentgatt_status (*preview)(struct agentgatt_call *call);
+    const struct agentgatt_preview *preview;
 } agentgatt_def;
 
 /**

@@ -124,10 +124,12 @@ Z_AGENTGATT_CONST agentgatt_schema agentgatt_no_args = {NULL, 0, NULL};
  * which answers a dry run at once with what its tool would do, and does none of it.
  */
 #define AGENTGATT_PREVIEW_DEFINE(preview, tag) \
-	Z_AGENTGATT_CHECKED(preview, tag) Z_AGENTGATT_ASSERT(1, "")
+	Z_AGENTGATT_CHECKED(preview, tag) \
+	Z_AGENTGATT_CONST agentgatt_preview agentgatt_preview_##preview = { \
+		agentgatt_run_##preview, &tag}
 
-/** A declared preview, for a tool's `.preview` option. */
-#define AGENTGATT_PREVIEW(preview) agentgatt_run_##preview
+/** A declared preview, for the `.preview` option of a tool with the same `tag`. */
+#define AGENTGATT_PREVIEW(preview) (&agentgatt_preview_##preview)
 
 /** Answers with `*value`, a `struct tag`. Returns as agentgatt_write_result() does. */
 #define agentgatt_result(call, tag, value) \

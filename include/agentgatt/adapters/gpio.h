@@ -15,7 +15,8 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 
 /**
  * Offers the tool `id.set` for the pin in `node`'s `gpios`, which is made inactive at boot.
- * Options such as `.scope` and `.rate` may follow.
+ * Options such as `.scope` and `.rate` may follow. With any, it also offers `id.off`, which no
+ * rate holds up.
  */
 #define AGENTGATT_GPIO_OUTPUT_DEFINE(id, node, description, effect, ...) \
 	Z_AGENTGATT_PIN(id, node, z_agentgatt_gpio_start(&id##_gpio_spec, GPIO_OUTPUT_INACTIVE)); \
@@ -24,6 +25,10 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 	{ \
 		return z_agentgatt_gpio_set(call, &id##_gpio_spec, id##_gpio_error, args->active); \
 	} \
+	Z_AGENTGATT_QUIET \
+	COND_CODE_1(IS_EMPTY(__VA_ARGS__), (), \
+		    (Z_AGENTGATT_PIN_OFF(id, node, description, effect, __VA_ARGS__);)) \
+	Z_AGENTGATT_LOUD \
 	Z_AGENTGATT_TOOL(id##_set_pin, #id ".set", description, effect, agentgatt_level, \
 			 .idempotent = true, .blocking = Z_AGENTGATT_PIN_WAITS(node), \
 			 __VA_ARGS__)
@@ -42,6 +47,15 @@ AGENTGATT_ARGS(agentgatt_level, (BOOL, active, "The logical level: true is on, l
 	Z_AGENTGATT_INPUT(id, node, description, \
 			  z_agentgatt_gpio_watch(&id##_gpio_edges, &id##_gpio_spec, #id), \
 			  __VA_ARGS__)
+
+#define Z_AGENTGATT_PIN_OFF(id, node, description, effect, ...) \
+	static agentgatt_status id##_clear_pin(agentgatt_call *call, const void *args) \
+	{ \
+		return z_agentgatt_gpio_set(call, &id##_gpio_spec, id##_gpio_error, false); \
+	} \
+	Z_AGENTGATT_TOOL(id##_clear_pin, #id ".off", "Make inactive, at any time: " description, \
+			 effect, agentgatt_no_args, .idempotent = true, \
+			 .blocking = Z_AGENTGATT_PIN_WAITS(node), __VA_ARGS__, .rate = NULL)
 
 #define Z_AGENTGATT_INPUT(id, node, description, start, ...) \
 	Z_AGENTGATT_PIN(id, node, start); \

@@ -27,7 +27,8 @@
  */
 #define AGENTGATT_SETTING_GUARDED_DEFINE(id, key, description, get_guards, set_guards, type, kind, \
 					 ...) \
-	AGENTGATT_ARGS(agentgatt_setting_##id, (kind, value, description, ##__VA_ARGS__)); \
+	AGENTGATT_ARGS(agentgatt_setting_##id, \
+		       (kind, value, description Z_AGENTGATT_FITS_##kind(type), ##__VA_ARGS__)); \
 	static agentgatt_status id##_get_setting(agentgatt_call *call, const void *args) \
 	{ \
 		type stored; \
@@ -80,6 +81,18 @@
 	Z_AGENTGATT_TOOL(id##_set_setting, #id ".set", "Change and save: " description, \
 			 AGENTGATT_ACTS, agentgatt_setting_##id, .idempotent = true, \
 			 .blocking = true, Z_AGENTGATT_OPEN set_guards)
+
+/* The range that `type` can hold, for the options that follow to narrow. */
+#define Z_AGENTGATT_FITS_INT(type) \
+	, .min = Z_AGENTGATT_IS_SIGNED(type) ? -(int32_t)Z_AGENTGATT_MOST(type, INT32_MAX) - 1 : 0, \
+	.max = (int32_t)Z_AGENTGATT_MOST(type, INT32_MAX)
+#define Z_AGENTGATT_FITS_UINT(type) , .max = (uint32_t)Z_AGENTGATT_MOST(type, UINT32_MAX)
+#define Z_AGENTGATT_FITS_NUMBER(type)
+#define Z_AGENTGATT_FITS_BOOL(type)
+#define Z_AGENTGATT_FITS_ENUM(type)
+#define Z_AGENTGATT_IS_SIGNED(type) ((type)(-1) < (type)1)
+#define Z_AGENTGATT_MOST(type, limit) \
+	MIN(UINT64_MAX >> (64 - 8 * sizeof(type) + Z_AGENTGATT_IS_SIGNED(type)), limit)
 
 /* Whether a conversion kept the value. A float may be rounded. */
 #define Z_AGENTGATT_SURVIVED(from, to) \

@@ -123,6 +123,8 @@ pub trait Definition: 'static {
     fn timeout_ms(&self) -> u32;
     /// What it takes.
     fn arguments(&self) -> &Self::Schema;
+    /// What its preview takes, if it has one.
+    fn previewed(&self) -> Option<&Self::Schema>;
     /// The structured result that it promises.
     fn result(&self) -> Option<&Self::Schema>;
     /// Its share of the catalogue's index.

@@ -200,7 +200,7 @@ impl Device for agentgatt_config {
     }
 
     fn preview(&self, call: &mut Call<Self>) -> Option<Status> {
-        let preview = call.def.preview?;
+        let preview = call.def.preview?.run;
         Some(self.status(unsafe { preview(ptr::from_mut(call).cast()) }))
     }
 

@@ -60,6 +60,14 @@ pub struct agentgatt_rate {
     pub history: *mut u32,
 }
 
+/// A preview, as `AGENTGATT_PREVIEW_DEFINE` writes it.
+#[repr(C)]
+pub struct agentgatt_preview {
+    /// Checks the arguments and calls the preview.
+    pub run: unsafe extern "C" fn(call: *mut agentgatt_call) -> agentgatt_status,
+    pub arguments: &'static agentgatt_schema,
+}
+
 /// A tool, a resource or a prompt. The members from `idempotent` on are its options.
 #[repr(C)]
 pub struct agentgatt_def {
@@ -111,7 +119,7 @@ pub struct agentgatt_def {
     /// How often it may be called.
     pub rate: Option<&'static agentgatt_rate>,
     /// Says what a tool would do, in a dry run: an `AGENTGATT_PREVIEW`.
-    pub preview: Option<unsafe extern "C" fn(call: *mut agentgatt_call) -> agentgatt_status>,
+    pub preview: Option<&'static agentgatt_preview>,
 }
 
 // SAFETY, for each block: the macros fill a definition with constants, NULL and a static cell.
@@ -146,6 +154,10 @@ impl Definition for agentgatt_def {
 
     fn scope(&self) -> &[u8] {
         unsafe { pointer::string(self.scope) }
+    }
+
+    fn previewed(&self) -> Option<&agentgatt_schema> {
+        Some(self.preview?.arguments)
     }
 
     fn rate(&self) -> Option<Rate<'_>> {

@@ -42,9 +42,27 @@ static agentgatt_status misnamed(agentgatt_call *call, const struct named *args)
 
 AGENTGATT_TEMPLATE_DEFINE(misnamed, "a:///{nome}", "", "", NULL, named);
 
+static agentgatt_status misnamed_preview(agentgatt_call *call, const struct named *args)
+{
+	return misnamed(call, args);
+}
+
+AGENTGATT_PREVIEW_DEFINE(misnamed_preview, named);
+FAULTY(previewed, "previewed", "", AGENTGATT_ACTS, agentgatt_no_args,
+       .preview = AGENTGATT_PREVIEW(misnamed_preview));
+
 const agentgatt_def *const testbed_faulty[] = {
-	AGENTGATT_DEF(twin),    AGENTGATT_DEF(unstated), AGENTGATT_DEF(both),
-	AGENTGATT_DEF(range),   AGENTGATT_DEF(infinite), AGENTGATT_DEF(choices),
-	AGENTGATT_DEF(schema),  AGENTGATT_DEF(asks),     AGENTGATT_DEF(misnamed),
-	AGENTGATT_DEF(untyped), AGENTGATT_DEF(spaced),   NULL,
+	AGENTGATT_DEF(twin),
+	AGENTGATT_DEF(unstated),
+	AGENTGATT_DEF(both),
+	AGENTGATT_DEF(range),
+	AGENTGATT_DEF(infinite),
+	AGENTGATT_DEF(choices),
+	AGENTGATT_DEF(schema),
+	AGENTGATT_DEF(asks),
+	AGENTGATT_DEF(misnamed),
+	AGENTGATT_DEF(untyped),
+	AGENTGATT_DEF(spaced),
+	AGENTGATT_DEF(previewed),
+	NULL,
 };

@@ -53,14 +53,13 @@ pub(super) fn definition(
         "its scope may hold only letters, digits and - . / : _"
     } else if def.is_async() && def.is_blocking() {
         "both .async and .blocking"
-    } else if !def.kind().is_compiled()
-        || (def.is_async() || def.is_blocking()) && !can_pend
-        || def.is_blocking() && !cfg!(feature = "blocking")
-        || def.can_resume() && !cfg!(feature = "asking")
-        || def.is_hidden() && !cfg!(feature = "dynamic")
-        || def.rate().is_some() && !cfg!(feature = "rates")
-    {
+    } else if let Some(option) = lacking(def, can_pend) {
+        place.field = option.as_bytes();
         OFF
+    } else if cfg!(feature = "previews")
+        && (def.previewed()).is_some_and(|schema| !core::ptr::eq(schema, def.arguments()))
+    {
+        "its preview takes other arguments"
     } else if cfg!(feature = "asking") && def.can_resume() && !(def.is_async() || def.is_blocking())
     {
         ".resume needs .async or .blocking"
@@ -72,6 +71,19 @@ pub(super) fn definition(
         return def.result().map_or(Ok(()), |result| schema(result, place));
     };
     Err(problem)
+}
+
+/// The option that needs a feature that is off. It is empty if the definition's own kind does.
+fn lacking(def: &impl Definition, can_pend: bool) -> Option<&'static str> {
+    Some(match () {
+        () if !def.kind().is_compiled() => "",
+        () if def.is_async() && !can_pend => ".async",
+        () if def.is_blocking() && !(can_pend && cfg!(feature = "blocking")) => ".blocking",
+        () if def.can_resume() && !cfg!(feature = "asking") => ".resume",
+        () if def.is_hidden() && !cfg!(feature = "dynamic") => ".hidden",
+        () if def.rate().is_some() && !cfg!(feature = "rates") => ".rate",
+        () => return None,
+    })
 }
 
 fn schema(schema: &'static impl Schema, place: &mut Place) -> Result<(), Problem> {

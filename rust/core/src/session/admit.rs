@@ -52,12 +52,27 @@ impl<D: Device> Session<D> {
         }
     }
 
+    /// The same for a call that has been queued with a copy of `arguments`, and is not yet checked.
+    pub(super) fn spend_rate_ahead(&mut self, def: &'static D::Def, arguments: &mut [u8]) {
+        if cfg!(feature = "rates") && def.rate().is_some() {
+            let _ = self.trial(def, arguments).decode(&mut []);
+            self.spend_rate(def);
+            self.reply.recycle::<D>();
+        }
+    }
+
+    /// A call that is never handed to its handler.
+    fn trial<'a>(&'a mut self, def: &'static D::Def, arguments: &'a mut [u8]) -> Call<'a, D> {
+        let (link, reply) = (self.link, &mut self.reply);
+        Call::new(def, link, Request::NONE, arguments, reply, <_>::default())
+    }
+
     /// Checks a call's arguments and runs its preview. Nothing here leads to the handler.
     #[inline(never)]
     pub(super) fn dry_run(&mut self, def: &'static D::Def, arguments: &mut [u8]) -> Body<D> {
-        let (link, reply) = (self.link, &mut self.reply);
-        let mut call = Call::new(def, link, Request::NONE, arguments, reply, <_>::default());
-        let status = self.hub.device.preview(&mut call).unwrap_or_else(|| {
+        let device = self.hub.device;
+        let mut call = self.trial(def, arguments);
+        let status = device.preview(&mut call).unwrap_or_else(|| {
             if call.decode(&mut []).is_ok() {
                 let text: &[u8] = match def.arguments().text() {
                     None => b"It would run with these arguments",

@@ -178,7 +178,7 @@ impl<D: Device> Session<D> {
         if cfg!(feature = "blocking") && def.is_blocking() {
             self.reply.recycle::<D>();
             if device.defer(request, def, arguments) {
-                self.spend_rate(def);
+                self.spend_rate_ahead(def, arguments);
                 return Ok(());
             }
             self.withdraw_slot(request);

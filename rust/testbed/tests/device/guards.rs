@@ -99,6 +99,10 @@ fn refused_calls_and_dry_runs_use_none_of_a_rate_limit() {
     let mut host = device.connect(0);
     for tag in 0..3 {
         host.ask(&dose(1000));
+        host.send(&call(1, "flush", json!({"tag": 1000})));
+        device.advance(0);
+        while device.work() {}
+        assert!(text_of(&host.receive_one()).starts_with("Argument 'tag' must be"));
         host.ask(&dry("pump.dose", json!({"tag": tag})));
         assert_eq!(host.ask(&dose(tag))["result"]["isError"], false);
     }

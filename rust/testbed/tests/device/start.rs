@@ -27,6 +27,7 @@ fn a_definition_that_cannot_work_stops_the_start_by_name() {
             "a:///{nome}: its {variables} must be its fields, in order",
             "untyped: its schema needs \"type\": \"object\"",
             "spaced: its scope may hold only letters, digits and - . / : _",
+            "previewed: its preview takes other arguments",
         ]
     );
 }
@@ -43,7 +44,7 @@ fn a_limit_that_cannot_work_stops_the_start_by_name() {
     );
     assert_eq!(
         refusal(|options| options.limits.pending = 0),
-        "test:///document: needs a feature that is off"
+        "test:///document: .async: needs a feature that is off"
     );
     assert_eq!(
         refusal(|options| options.missing_memory = 2000),

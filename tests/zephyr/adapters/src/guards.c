@@ -29,6 +29,10 @@ AGENTGATT_GPIO_EDGES_DEFINE(latch, DT_NODELABEL(latch), "Whether it is locked",
 AGENTGATT_ZBUS_GUARDED_DEFINE(tray, struct tray, "The tray", (.scope = "tray.read", .rate = &looks),
 			      (UINT, shelf, "Where it is"));
 
+AGENTGATT_RATE_DEFINE(flips, 1, 60000);
+AGENTGATT_GPIO_OUTPUT_DEFINE(heater, DT_NODELABEL(heater), "Switch the heater", AGENTGATT_ACTS,
+			     .scope = "heat.write", .rate = &flips);
+
 static void call(const char *tool, const char *arguments, const char *expected)
 {
 	client_call(first, 1, tool, arguments);
@@ -54,6 +58,8 @@ ZTEST(guards, test_each_adapter_lists_its_scope)
 	expect_scope("tools", "limit.set", "oven.write");
 	expect_scope("tools", "dish.set", "dish.write");
 	expect_scope("tools", "oven.read", "heat.read");
+	expect_scope("tools", "heater.set", "heat.write");
+	expect_scope("tools", "heater.off", "heat.write");
 	expect_scope("tools", "lid.read", "lid.read");
 	expect_scope("tools", "latch.read", "latch.read");
 	expect_scope("resources", "tray", "tray.read");
@@ -62,6 +68,7 @@ ZTEST(guards, test_each_adapter_lists_its_scope)
 ZTEST(guards, test_a_rate_on_set_spares_the_flash_and_leaves_get_alone)
 {
 	zassert_ok(settings_subsys_init());
+	call("limit.set", "{'value':251}", "from 0 to 250");
 	call("limit.set", "{'value':200}", "Saved");
 	call("limit.set", "{'value':220}", "retryAfterMs");
 	call("dish.set", "{'value':'bread'}", "retryAfterMs");
@@ -78,4 +85,12 @@ ZTEST(guards, test_sensors_pins_and_channels_keep_to_their_rate)
 	client_send(first, "{'jsonrpc':'2.0','id':1,'method':'resources/read','params':"
 			   "{'uri':'agentgatt:///zbus/tray'}}");
 	client_expect(first, "Its rate limit");
+}
+
+ZTEST(guards, test_a_rate_never_keeps_a_pin_on)
+{
+	call("heater.set", "{'active':true}", "'active'");
+	call("heater.set", "{'active':false}", "retryAfterMs");
+	call("heater.off", "{}", "'inactive'");
+	call("relay.off", "{}", "Unknown tool");
 }

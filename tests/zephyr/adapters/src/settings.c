@@ -34,6 +34,8 @@ SETTINGS_STATIC_HANDLER_DEFINE(fan, "fan", fan_get, fan_set, fan_commit, NULL);
 
 AGENTGATT_SETTING_DEFINE(level, "fan/level", "Speed", uint8_t, UINT, .max = 100, .unit = "%");
 AGENTGATT_SETTING_DEFINE(trim, "app/trim", "Has no range", int8_t, INT);
+AGENTGATT_SETTING_DEFINE(span, "app/span", "Has half a range", uint16_t, UINT, .min = 5);
+AGENTGATT_SETTING_DEFINE(loose, "app/loose", "Has too wide a range", uint8_t, UINT, .max = 300);
 AGENTGATT_SETTING_DEFINE(gain, "app/gain", "A float", float, NUMBER, .min = 0, .max = 2);
 AGENTGATT_SETTING_DEFINE(mode, "btn/mode", "Not Bluetooth's", uint8_t, ENUM, .choices = "tap|hold");
 AGENTGATT_SETTING_STRING_DEFINE(room, "app/room", "Where it is", 8);
@@ -85,7 +87,9 @@ ZTEST(settings, test_no_value_is_narrowed_or_misread)
 {
 	get("trim.get", "not been saved");
 	set("trim.set", "{'value':-128}", "Saved");
-	set("trim.set", "{'value':128}", "does not fit");
+	set("trim.set", "{'value':128}", "from -128 to 127");
+	set("span.set", "{'value':65536}", "from 5 to 65535");
+	set("loose.set", "{'value':256}", "does not fit");
 	get("trim.get", "{'value':-128}");
 	zassert_ok(settings_save_one("app/trim", "wide", 4));
 	get("trim.get", "has 4 bytes");
