@@ -65,7 +65,9 @@ function(agentgatt_library variable)
   # features can run at once.
   set(cache ${folder})
   if(AGENTGATT_CARGO_CACHE)
-    set(cache ${AGENTGATT_CARGO_CACHE})
+    # Cargo cannot tell two checkouts apart, and would link whichever was built last.
+    string(MD5 checkout ${workspace})
+    set(cache ${AGENTGATT_CARGO_CACHE}/${checkout})
   endif()
 
   set(emit "")
